@@ -1,0 +1,3 @@
+//! The `hardwon` command.
+
+fn main() {}

@@ -1,0 +1,252 @@
+//! Where a run stands: the sum of its events, and which event may come next.
+
+use serde::Serialize;
+
+use crate::{
+    Attempt, Calibration, Charter, Cost, Digest, Direction, Error, Event, Ledger, Lock, Outcome,
+    Purpose, Reason, Record, Result, Sample, Search, Totals, Verdict, unit,
+};
+
+/// The stage of a run's life. It only moves forwards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    /// The baseline has not passed yet.
+    Preparing,
+    /// It takes proposals.
+    Searching,
+    /// The finalist is frozen.
+    Confirming,
+    /// It has its verdict.
+    Finished,
+    /// The baseline or the task was unusable.
+    Abandoned,
+    /// Its accounts or a receipt were violated.
+    Halted,
+}
+
+impl std::fmt::Display for Phase {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// All that is known of a run.
+#[derive(Clone, Debug)]
+pub struct State {
+    /// What the run is.
+    pub charter: Charter,
+    /// The stage of its life.
+    pub phase: Phase,
+    /// Why it was abandoned or halted.
+    pub cause: Option<String>,
+    /// Its budget and charges.
+    pub ledger: Ledger,
+    /// The sandbox and runtime, as last qualified.
+    pub runtime: serde_json::Value,
+    /// What was learned from the baseline.
+    pub calibration: Calibration,
+    /// The baseline's artifact, once it has passed.
+    pub baseline_artifact: Option<Digest>,
+    /// Its attempts.
+    pub search: Search,
+    /// The number of the frozen attempt.
+    pub finalist: Option<u32>,
+    /// The confirmation's terms.
+    pub lock: Option<Lock>,
+    /// The sealed measurements.
+    pub samples: Vec<Sample>,
+    /// The verdict.
+    pub verdict: Option<Verdict>,
+    /// The latest change to the user's files, and whether it was completed.
+    pub applied: Option<(Direction, bool)>,
+    /// When it was opened, in seconds since 1970.
+    pub opened_at: f64,
+    /// When its latest event happened.
+    pub updated_at: f64,
+    /// The number of events.
+    pub events: u32,
+    /// The hash of the latest record.
+    pub head: Digest,
+    pub(crate) held_seconds: f64,
+}
+
+impl State {
+    pub(super) fn opened_by(record: &Record) -> Result<Self> {
+        let Event::Opened { charter, .. } = &record.event else {
+            return Err(Error::evidence("the log doesn't begin with the run's opening"));
+        };
+        let mut ledger = charter.ledger.clone();
+        ledger.hold_back(Cost::default());
+        Ok(Self {
+            charter: charter.clone(),
+            phase: Phase::Preparing,
+            cause: None,
+            ledger,
+            runtime: serde_json::Value::Null,
+            calibration: Calibration::default(),
+            baseline_artifact: None,
+            search: Search::default(),
+            finalist: None,
+            lock: None,
+            samples: Vec::new(),
+            verdict: None,
+            applied: None,
+            opened_at: record.time,
+            updated_at: record.time,
+            events: 0,
+            head: Digest::default(),
+            held_seconds: 0.0,
+        })
+    }
+
+    /// The frozen attempt.
+    pub fn finalist(&self) -> Option<&Attempt> {
+        self.search.attempt(self.finalist?)
+    }
+
+    /// The rule for writing and for reading alike, so that no log can hold a forbidden order.
+    pub(super) fn check(&self, event: &Event) -> Result<(), String> {
+        use Phase::{Confirming, Finished, Preparing, Searching};
+        let is_open =
+            |attempt: &u32| self.search.attempt(*attempt).is_some_and(|a| a.outcome.is_none());
+        let allowed = match (event, self.phase) {
+            (Event::Opened { .. }, _) => self.events == 0,
+            (Event::Settled { .. }, _) => true,
+            (Event::Captured { .. }, Preparing) => self.search.baseline == Digest::default(),
+            (
+                Event::Calibrated { .. } | Event::Ready { .. } | Event::Abandoned { .. },
+                Preparing,
+            ) => true,
+            (Event::Reserved { purpose: Purpose::Proposal, .. }, phase) => phase == Searching,
+            (
+                Event::Reserved { .. } | Event::Qualified { .. } | Event::Halted { .. },
+                Preparing | Searching | Confirming,
+            ) => true,
+            (Event::Started { attempt, .. }, Searching) => {
+                *attempt as usize == self.search.attempts.len() + 1
+            }
+            (
+                Event::TryFailed { attempt, .. }
+                | Event::Replied { attempt, .. }
+                | Event::Proposed { attempt, .. }
+                | Event::Admitted { attempt, .. }
+                | Event::Built { attempt, .. }
+                | Event::Verified { attempt, .. }
+                | Event::Decided { attempt, .. },
+                Searching,
+            ) => is_open(attempt),
+            (Event::Frozen { attempt }, Searching) => {
+                self.search.attempt(*attempt).is_some_and(|a| a.score().is_some())
+            }
+            (Event::Locked { .. }, Confirming) => self.lock.is_none(),
+            (Event::Sampled { .. }, Confirming) => self.lock.is_some(),
+            (Event::Finished { .. }, Searching | Confirming) => true,
+            (Event::Applying { .. } | Event::Applied { .. }, Finished) => true,
+            _ => false,
+        };
+        match allowed {
+            true => Ok(()),
+            false => Err(format!(
+                "record {} can't follow in a run that is {}",
+                self.events + 1,
+                self.phase
+            )),
+        }
+    }
+
+    pub(super) fn advance(&mut self, record: &Record, digest: Digest) -> Result<(), String> {
+        if (record.sequence, record.previous) != (self.events + 1, self.head) {
+            return Err(format!("the chain of records breaks after record {}", self.events));
+        }
+        self.check(&record.event)?;
+        (self.events, self.head, self.updated_at) = (record.sequence, digest, record.time);
+        self.apply(record.event.clone());
+        Ok(())
+    }
+
+    fn apply(&mut self, event: Event) {
+        match event {
+            Event::Opened { .. } | Event::TryFailed { .. } => {}
+            Event::Qualified { runtime } => self.runtime = runtime,
+            Event::Captured { baseline } => self.search.baseline = baseline,
+            Event::Reserved { id, purpose, maximum, .. } => {
+                self.ledger.reserve(id, purpose, maximum)
+            }
+            Event::Settled { id, charge } => {
+                // The halt follows from the charge itself, so no crash can come between them.
+                if let Some(overrun) = self.ledger.settle(id, &charge) {
+                    self.end(Phase::Halted, format!("reservation {id} {overrun}"));
+                }
+            }
+            Event::Calibrated { stage, finding } => drop(self.calibration.0.insert(stage, finding)),
+            Event::Ready { artifact, fingerprint, held_back, held_seconds } => {
+                (self.phase, self.baseline_artifact) = (Phase::Searching, Some(artifact));
+                self.search.first_with_fingerprint.insert(fingerprint, 0);
+                self.ledger.hold_back(held_back);
+                self.held_seconds = held_seconds;
+            }
+            Event::Started { attempt: number, proposer, parent, repair_of, .. } => {
+                let slot = Totals { measured: Cost::of(unit::PROPOSALS, 1.0), ..Totals::default() };
+                self.ledger.charge(Purpose::Proposal, &slot);
+                self.search.attempts.push(Attempt {
+                    number,
+                    proposer,
+                    parent,
+                    repair_of,
+                    ..Attempt::default()
+                });
+            }
+            Event::Replied { attempt, reply } => self.attempt(attempt).reply = Some(reply),
+            Event::Proposed { attempt, parent, hypothesis, proposal } => {
+                let attempt = self.attempt(attempt);
+                (attempt.parent, attempt.hypothesis, attempt.proposal) =
+                    (parent, hypothesis, Some(proposal));
+            }
+            Event::Admitted { attempt, candidate, fingerprint } => {
+                let attempt = self.attempt(attempt);
+                (attempt.candidate, attempt.fingerprint) = (Some(candidate), Some(fingerprint));
+            }
+            Event::Built { attempt, artifact } => {
+                let attempt = self.attempt(attempt);
+                (attempt.artifact, attempt.measurement) = (Some(artifact), None);
+            }
+            Event::Verified { attempt, receipt, .. } => {
+                let attempt = self.attempt(attempt);
+                attempt.measurement = receipt.measurement.or(attempt.measurement.take());
+            }
+            Event::Decided { attempt, outcome } => self.decide(attempt, outcome),
+            Event::Frozen { attempt } => {
+                (self.phase, self.finalist) = (Phase::Confirming, Some(attempt))
+            }
+            Event::Locked { lock } => self.lock = Some(lock),
+            Event::Sampled { sample } => self.samples.push(sample),
+            Event::Finished { verdict } => {
+                (self.phase, self.verdict) = (Phase::Finished, Some(verdict))
+            }
+            Event::Abandoned { cause } => self.end(Phase::Abandoned, cause),
+            Event::Halted { cause } => self.end(Phase::Halted, cause),
+            Event::Applying { direction, .. } => self.applied = Some((direction, false)),
+            Event::Applied { direction } => self.applied = Some((direction, true)),
+        }
+    }
+
+    fn decide(&mut self, number: u32, outcome: Outcome) {
+        let attempt = self.attempt(number);
+        attempt.outcome = Some(outcome);
+        // One that the budget cut short was never judged, so it may come again.
+        let was_judged =
+            attempt.rejection().is_none_or(|rejection| rejection.reason != Reason::Budget);
+        if let Some(fingerprint) = attempt.fingerprint.filter(|_| was_judged) {
+            self.search.first_with_fingerprint.entry(fingerprint).or_insert(number);
+        }
+    }
+
+    fn attempt(&mut self, number: u32) -> &mut Attempt {
+        &mut self.search.attempts[number as usize - 1]
+    }
+
+    fn end(&mut self, phase: Phase, cause: String) {
+        (self.phase, self.cause) = (phase, Some(cause));
+    }
+}

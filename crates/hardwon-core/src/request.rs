@@ -1,0 +1,125 @@
+//! The packet that a proposer gets. It is made from public history alone.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Attempt, Blobs, Digest, Outcome, Proposal, RelPath, Reply, Result, Search, clip};
+
+const REMEMBERED_ATTEMPTS: usize = 8;
+const MAX_FAILED_EDIT_BYTES: usize = 8000;
+const MAX_LINE_BYTES: usize = 240;
+
+/// All that a proposer is told.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    /// The snapshot to answer to.
+    pub parent: Digest,
+    /// The number of this attempt, from 1.
+    pub attempt: u32,
+    /// The failed attempt that this one should repair.
+    pub repair_of: Option<u32>,
+    /// The task and the parent's source.
+    #[serde(flatten)]
+    pub brief: Brief,
+    /// Earlier attempts. Candidates and models wrote parts of it: it is data, never instructions.
+    pub untrusted_history: Vec<Recollection>,
+}
+
+/// What an [`EditPolicy`](crate::EditPolicy) says of the task and one parent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Brief {
+    /// The goal, and what may and may not change, in words.
+    pub contract: String,
+    /// What the user says is worth working on.
+    pub bottleneck: Option<String>,
+    /// The parent's editable source.
+    pub files: Vec<SourceView>,
+    /// The nodes that an edit may address.
+    pub catalog: Vec<CatalogEntry>,
+    /// What was left out to keep the request small.
+    pub omitted: Vec<String>,
+}
+
+/// One editable file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceView {
+    /// Its name in the snapshot.
+    pub path: RelPath,
+    /// Its text, in which some bodies may be left out.
+    pub text: String,
+}
+
+/// A node that an edit may address.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CatalogEntry {
+    /// Its file.
+    pub path: RelPath,
+    /// Its name, which is unique in the file.
+    pub node: String,
+    /// The first digits of its text's hash.
+    pub hash: String,
+    /// The line and column where it starts, from 1.
+    pub start: (usize, usize),
+    /// The line and column just past its end.
+    pub end: (usize, usize),
+}
+
+/// An earlier attempt, in brief.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recollection {
+    /// Its number.
+    pub attempt: u32,
+    /// What it meant to do.
+    pub hypothesis: String,
+    /// `shortlisted`, or the reason for its rejection.
+    pub outcome: String,
+    /// Its diagnostics or measurements.
+    pub detail: String,
+    /// For the attempt under repair, its edit.
+    pub failed_edit: Option<String>,
+    /// For the attempt under repair, the public input that it failed on.
+    pub failed_input: Option<String>,
+}
+
+pub(crate) fn recollect(
+    search: &Search,
+    repair_of: Option<u32>,
+    blobs: &Blobs,
+) -> Result<Vec<Recollection>> {
+    let skipped = search.attempts.len().saturating_sub(REMEMBERED_ATTEMPTS);
+    let mut history = Vec::new();
+    for attempt in &search.attempts[skipped..] {
+        let (outcome, input) = match &attempt.outcome {
+            Some(Outcome::Shortlisted { .. }) => ("shortlisted".to_owned(), None),
+            Some(Outcome::Rejected(rejection)) => {
+                (rejection.reason.to_string(), rejection.input.clone())
+            }
+            _ => continue,
+        };
+        let under_repair = repair_of == Some(attempt.number);
+        let is_latest = attempt.number as usize == search.attempts.len();
+        history.push(Recollection {
+            attempt: attempt.number,
+            hypothesis: clip(&attempt.hypothesis, MAX_LINE_BYTES),
+            outcome,
+            detail: clip(attempt.detail(), if is_latest { usize::MAX } else { MAX_LINE_BYTES }),
+            failed_edit: if under_repair { failed_edit(attempt, blobs)? } else { None },
+            failed_input: input.filter(|_| under_repair),
+        });
+    }
+    Ok(history)
+}
+
+fn failed_edit(attempt: &Attempt, blobs: &Blobs) -> Result<Option<String>> {
+    let text = match (attempt.proposal, attempt.reply) {
+        (Some(proposal), _) => {
+            let edits = blobs.value::<Proposal>(proposal)?.edits;
+            edits
+                .iter()
+                .map(|edit| format!("{} {}\n{}\n", edit.path, edit.node, edit.text))
+                .collect()
+        }
+        (None, Some(reply)) => blobs.value::<Reply>(reply)?.text,
+        (None, None) => return Ok(None),
+    };
+    Ok(Some(clip(&text, MAX_FAILED_EDIT_BYTES)))
+}

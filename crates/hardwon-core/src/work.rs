@@ -1,0 +1,98 @@
+//! A reservation in hand.
+
+use std::sync::Mutex;
+
+use rustix::time::{ClockId, clock_gettime};
+
+use crate::{Blobs, Calibration, Cost, Error, Journal, Result, Totals};
+
+/// Permission to spend up to a reserved maximum, and the place to report what was spent.
+///
+/// A reserved unit that is never charged counts as unknown and stays charged at its maximum.
+/// To say that something was free, charge zero.
+pub struct Work<'a> {
+    journal: &'a Journal,
+    calibration: Calibration,
+    maximum: Cost,
+    meter: Mutex<Meter>,
+}
+
+#[derive(Default)]
+struct Meter {
+    measured: Cost,
+    receipt_lost: bool,
+}
+
+impl<'a> Work<'a> {
+    pub(crate) fn new(journal: &'a Journal, maximum: Cost) -> Self {
+        let calibration = journal.state().calibration.clone();
+        Self { journal, calibration, maximum, meter: Mutex::default() }
+    }
+
+    /// Reports what a job or a provider says was used.
+    pub fn charge(&self, cost: &Cost) {
+        let mut meter = self.meter();
+        if cost.iter().all(|(_, amount)| amount.is_finite() && amount >= 0.0) {
+            meter.measured += cost;
+        } else {
+            meter.receipt_lost = true;
+        }
+    }
+
+    /// Reports that some part has no receipt, so that the whole maximum stays charged.
+    pub fn lose_receipt(&self) {
+        self.meter().receipt_lost = true;
+    }
+
+    /// Runs `step` on this thread, and charges the CPU time that it takes.
+    pub fn metered<T>(&self, step: impl FnOnce() -> T) -> T {
+        let began = clock_gettime(ClockId::ThreadCPUTime);
+        let result = step();
+        let used = clock_gettime(ClockId::ThreadCPUTime) - began;
+        self.charge(&Cost::cpu(used.tv_sec as f64 + used.tv_nsec as f64 * 1e-9));
+        result
+    }
+
+    /// How much of the reservation of `unit` is left.
+    pub fn room(&self, unit: &str) -> f64 {
+        self.maximum.amount(unit) - self.meter().measured.amount(unit)
+    }
+
+    /// The run's content-addressed files.
+    pub fn blobs(&self) -> &'a Blobs {
+        self.journal.blobs()
+    }
+
+    /// What has been learned from the baseline.
+    pub fn calibration(&self) -> &Calibration {
+        &self.calibration
+    }
+
+    /// Tells the observer that `done` of `total` steps are done.
+    pub fn progress(&self, activity: &str, done: usize, total: usize) {
+        self.journal.observer().progress(activity, done, total);
+    }
+
+    /// Fails if the user has asked to stop.
+    pub fn check_interrupt(&self) -> Result<()> {
+        if self.journal.observer().is_interrupted() { Err(Error::interrupted()) } else { Ok(()) }
+    }
+
+    pub(crate) fn measured(&self) -> Cost {
+        self.meter().measured.clone()
+    }
+
+    pub(crate) fn settlement(&self) -> Totals {
+        let Meter { measured, receipt_lost } = &*self.meter();
+        let unreported =
+            self.maximum.iter().filter(|(unit, _)| *receipt_lost || measured.get(unit).is_none());
+        let unknown = unreported
+            .map(|(unit, most)| (unit, (most - measured.amount(unit)).max(0.0)))
+            .collect();
+        Totals { measured: measured.clone(), unknown }
+    }
+
+    fn meter(&self) -> std::sync::MutexGuard<'_, Meter> {
+        self.meter.lock().expect("no thread panics while it charges")
+    }
+}

@@ -1,0 +1,21 @@
+//! What every kind of task needs to run jobs: a sandbox that charges the ledger, a private place to
+//! work, the user's commands and toolchains, and feedback that is safe to pass on.
+
+mod command;
+mod diagnostics;
+mod parallel;
+mod runner;
+mod settings;
+mod toolchain;
+mod workspace;
+
+pub use command::Command;
+pub use diagnostics::{Diagnostics, compiler_errors, failure, last_words};
+pub use parallel::{cores, map_in_parallel};
+pub use runner::{Host, Runner, sandbox_error};
+pub use settings::{BackendChoice, SandboxSettings};
+pub use toolchain::Toolchain;
+pub use workspace::Workspace;
+
+/// One mebibyte.
+pub const MIB: u64 = 1 << 20;

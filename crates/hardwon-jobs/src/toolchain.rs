@@ -1,0 +1,175 @@
+//! Finds the user's compilers and interpreters, and what a job has to see to run them.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use hardwon_core::{Digest, Error, Result};
+
+const SYSTEM_PATH: &[&str] = &["/usr/local/bin", "/usr/bin", "/bin"];
+const ASK_PYTHON: &str = "import sys, site
+print(sys.executable, sys.version.split()[0], sys.prefix, sys.base_prefix, site.ENABLE_USER_SITE and site.USER_SITE, sep='\\n')";
+
+/// The programs that a task's commands need.
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    project: PathBuf,
+    folders: Vec<PathBuf>,
+    /// What jobs must be able to read.
+    pub read: Vec<PathBuf>,
+    /// The variables that jobs get, but for `PATH`.
+    pub variables: BTreeMap<String, String>,
+    /// The version or hash of each program. A run belongs to one such set.
+    pub identity: BTreeMap<String, String>,
+}
+
+impl Toolchain {
+    /// A toolchain with only the system's programs. Version managers are asked in `project`.
+    pub fn new(project: &Path) -> Self {
+        let variables = [
+            ("LANG", "C.UTF-8"),
+            ("TZ", "UTC"),
+            ("PYTHONHASHSEED", "0"),
+            ("PYTHONDONTWRITEBYTECODE", "1"),
+        ];
+        Self {
+            project: project.to_owned(),
+            folders: Vec::new(),
+            read: Vec::new(),
+            variables: variables.map(|(name, value)| (name.into(), value.into())).into(),
+            identity: BTreeMap::new(),
+        }
+    }
+
+    /// A job's environment, with `first` at the front of its `PATH`.
+    pub fn environment(&self, first: Option<&Path>) -> BTreeMap<String, String> {
+        let folders = first
+            .into_iter()
+            .chain(self.folders.iter().map(PathBuf::as_path))
+            .chain(SYSTEM_PATH.iter().map(Path::new));
+        let path: Vec<_> = folders.map(Path::to_string_lossy).collect();
+        self.variables.clone().into_iter().chain([("PATH".into(), path.join(":"))]).collect()
+    }
+
+    /// Adds the Rust toolchain that the project would use, and returns the real `rustc`.
+    pub fn add_rust(&mut self) -> Result<PathBuf> {
+        let remedy =
+            "Install Rust, and the toolchain that rust-toolchain.toml names if there is one.";
+        let sysroot =
+            PathBuf::from(self.ask(&locate("rustc", remedy)?, &["--print", "sysroot"], remedy)?);
+        let rustc = sysroot.join("bin/rustc");
+        self.identity.insert("rustc".into(), self.ask(&rustc, &["-vV"], remedy)?);
+        self.expose(&sysroot);
+        self.search(&sysroot.join("bin"));
+        Ok(rustc)
+    }
+
+    /// Adds the interpreter that `name` starts, past any shim, and returns its real path.
+    pub fn add_python(&mut self, name: &str) -> Result<PathBuf> {
+        let remedy = "Install Python, or activate the project's environment.";
+        let program =
+            if name.contains('/') { self.project.join(name) } else { locate(name, remedy)? };
+        let answer = self.ask(&program, &["-c", ASK_PYTHON], remedy)?;
+        let [executable, version, prefix, base_prefix, user_site] =
+            answer.lines().collect::<Vec<_>>()[..]
+        else {
+            return Err(Error::input(format!("{name} doesn't answer as Python does"), remedy));
+        };
+        self.identity.insert(name.to_owned(), format!("{version} at {executable}"));
+        for folder in [prefix, base_prefix] {
+            self.expose(Path::new(folder));
+        }
+        if Path::new(user_site).is_absolute() && Path::new(user_site).is_dir() {
+            self.expose(Path::new(user_site));
+            self.variables.insert("PYTHONPATH".into(), user_site.into());
+        }
+        let executable = PathBuf::from(executable);
+        executable.parent().inspect(|folder| self.search(folder));
+        Ok(executable)
+    }
+
+    /// Adds the program that a command starts with. Returns what to call it by, if that differs.
+    pub fn add_program(&mut self, name: &str) -> Result<Option<PathBuf>> {
+        if name
+            .rsplit('/')
+            .next()
+            .is_some_and(|file| file.starts_with("python") && !file.ends_with(".py"))
+        {
+            return self.add_python(name).map(Some);
+        }
+        let is_found = self.folders.iter().any(|folder| folder.join(name).is_file());
+        if name.contains('/') && !name.starts_with('/') || !name.contains('/') && is_found {
+            return Ok(None);
+        }
+        let remedy = format!("Install it or, if it is a file of the project, write ./{name}");
+        let program = locate(name, &remedy)?;
+        let real = fs::canonicalize(&program)?;
+        self.identity.insert(name.to_owned(), Digest::of_reader(File::open(&real)?)?.to_string());
+        for file in [&program, &real] {
+            self.expose(&installation(file));
+        }
+        program.parent().filter(|_| !name.contains('/')).inspect(|folder| self.search(folder));
+        Ok(None)
+    }
+
+    /// Lets jobs read `path`, under this name and its real one.
+    pub fn expose(&mut self, path: &Path) {
+        for path in fs::canonicalize(path).into_iter().flat_map(|real| [real, path.to_owned()]) {
+            if path.parent().is_some() && !self.read.contains(&path) {
+                self.read.push(path);
+            }
+        }
+    }
+
+    fn search(&mut self, folder: &Path) {
+        if !SYSTEM_PATH.iter().any(|system| folder == Path::new(system))
+            && !self.folders.iter().any(|known| known == folder)
+        {
+            self.folders.push(folder.to_owned());
+        }
+    }
+
+    /// Runs one of the user's own tools, never a candidate.
+    fn ask(&self, program: &Path, arguments: &[&str], remedy: &str) -> Result<String> {
+        let mut command = std::process::Command::new(program);
+        command
+            .args(arguments)
+            .current_dir(&self.project)
+            .env("RUSTUP_AUTO_INSTALL", "0")
+            .stdin(Stdio::null());
+        let failed = |cause: &str| {
+            Error::input(format!("{} doesn't work: {}", program.display(), cause.trim()), remedy)
+        };
+        let output = command.output().map_err(|error| failed(&error.to_string()))?;
+        match output.status.success() {
+            true => Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned()),
+            false => Err(failed(&String::from_utf8_lossy(&output.stderr))),
+        }
+    }
+}
+
+fn locate(name: &str, remedy: &str) -> Result<PathBuf> {
+    let is_program = |path: &PathBuf| {
+        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    };
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let found = std::env::split_paths(&path)
+        .map(|folder| folder.join(name))
+        .filter(|path| path.is_absolute())
+        .find(is_program);
+    found.ok_or_else(|| Error::input(format!("`{name}` was not found"), remedy))
+}
+
+/// The folder that a program was installed to, if that holds nothing else; otherwise the program.
+fn installation(program: &Path) -> PathBuf {
+    let prefix = program.parent().filter(|folder| folder.ends_with("bin")).and_then(Path::parent);
+    let home = std::env::home_dir().unwrap_or_default();
+    // The home folder and those right in it, such as .local and .cargo, hold secrets too.
+    let is_shared = |prefix: &Path| home.starts_with(prefix) || prefix.parent() == Some(&home);
+    prefix
+        .filter(|prefix| prefix.join("lib").is_dir() && !is_shared(prefix))
+        .unwrap_or(program)
+        .to_owned()
+}

@@ -1,0 +1,183 @@
+//! Chooses how much of the editable source a request shows.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use hardwon_core::{Blobs, Brief, CatalogEntry, Digest, RelPath, Result, Snapshot, SourceView};
+
+use super::{Surface, reparse, text};
+use crate::Body;
+use crate::catalog::{Catalog, inner_nodes, position};
+
+/// The most source in one request.
+const MAX_SOURCE_BYTES: usize = 48_000;
+/// With a focus, the most source beside the functions in it.
+const CONTEXT_BYTES: usize = 12_000;
+const MAX_NAMED_FILES: usize = 20;
+const ELISION: &str = "{ /* not shown */ }";
+
+struct File<'a> {
+    path: &'a RelPath,
+    catalog: Arc<Catalog>,
+    /// Its size with every body elided.
+    skeleton_bytes: usize,
+    skeleton_shown: bool,
+    shown: BTreeSet<usize>,
+}
+
+impl Surface {
+    /// The contract, and the source and catalog of `parent`.
+    ///
+    /// If not everything fits, the focus comes first, then what `is_hot`, then the rest.
+    pub fn brief(
+        &self,
+        parent: &Snapshot,
+        is_hot: impl Fn(&RelPath, &Body) -> bool,
+        blobs: &Blobs,
+    ) -> Result<Brief> {
+        let mut files = Vec::new();
+        for path in self.files() {
+            let catalog = self.catalog(parent, path, blobs)?;
+            let size = parent.get(path).map_or(Ok(0), |entry| {
+                blobs.path(entry.content).metadata().map(|file| file.len())
+            })?;
+            let elided: usize = catalog
+                .bodies
+                .iter()
+                .map(Body::range)
+                .chain(catalog.hidden.clone())
+                .map(|range| range.len())
+                .sum();
+            let skeleton_bytes =
+                size as usize - elided + ELISION.len() * catalog.bodies.len() + path.as_str().len();
+            files.push(File {
+                path,
+                catalog,
+                skeleton_bytes,
+                skeleton_shown: false,
+                shown: BTreeSet::new(),
+            });
+        }
+        let mut room = MAX_SOURCE_BYTES;
+        show(&mut files, &mut room, |_, body| self.is_in_focus(body));
+        room = if self.focus.is_empty() { room } else { room.min(CONTEXT_BYTES) };
+        show_skeletons(&mut files, &mut room, |file| !file.shown.is_empty());
+        show(&mut files, &mut room, is_hot);
+        show_skeletons(&mut files, &mut room, |file| !file.shown.is_empty());
+        show(&mut files, &mut room, |_, _| true);
+        show_skeletons(&mut files, &mut room, |_| true);
+
+        let mut brief = Brief { contract: self.contract_in_words(), ..Brief::default() };
+        let (visible, unseen): (Vec<&File>, _) =
+            files.iter().partition(|file| file.skeleton_shown || !file.shown.is_empty());
+        for file in visible {
+            let source = text(parent, file.path, blobs)?;
+            let shown = file.shown.iter().map(|&index| &file.catalog.bodies[index]);
+            brief.catalog.extend(
+                shown.map(|body| entry(file.path, body.name.clone(), &source, body.range())),
+            );
+            brief.files.push(SourceView { path: file.path.clone(), text: file.view(&source) });
+            let left_out = file.catalog.bodies.len() - file.shown.len();
+            if left_out > 0 || !file.skeleton_shown {
+                let declarations = if file.skeleton_shown { "" } else { "the declarations and " };
+                brief.omitted.push(format!("{declarations}{left_out} bodies of {}", file.path));
+            }
+        }
+        brief.omitted.extend(unseen.iter().map(|file| format!("all of {}", file.path)));
+        if brief.omitted.len() > MAX_NAMED_FILES {
+            let more = brief.omitted.split_off(MAX_NAMED_FILES).len();
+            brief.omitted.push(format!("some or all of {more} more files"));
+        }
+        Ok(brief)
+    }
+
+    /// The statements and expressions inside the bodies of `catalog`, which edits may address too.
+    pub fn inner_catalog(
+        &self,
+        parent: &Snapshot,
+        catalog: &[CatalogEntry],
+        blobs: &Blobs,
+    ) -> Result<Vec<CatalogEntry>> {
+        let mut entries = Vec::new();
+        for listed in catalog.chunk_by(|a, b| a.path == b.path) {
+            let path = &listed[0].path;
+            let (source, catalog) =
+                (text(parent, path, blobs)?, self.catalog(parent, path, blobs)?);
+            let syntax = reparse(self.editable[path], &source)?;
+            for body in listed.iter().filter_map(|listed| catalog.body(&listed.node)) {
+                let nodes = inner_nodes(&syntax, body).into_iter().zip(1..);
+                entries.extend(nodes.map(|(node, number)| {
+                    entry(path, format!("{}#{number}", body.name), &source, node.byte_range())
+                }));
+            }
+        }
+        Ok(entries)
+    }
+
+    fn contract_in_words(&self) -> String {
+        let languages: BTreeSet<_> = self
+            .editable
+            .values()
+            .map(|language| (language.name(), language.forbidden()))
+            .collect();
+        let forbidden =
+            languages.iter().map(|(name, forbidden)| format!(" In {name}, add no {forbidden}."));
+        "Change only the bodies of existing functions; several may change together. Signatures, attributes, \
+         imports, other items, tests and the set of files stay exactly as they are, so put any import or \
+         helper that you need inside the body."
+            .to_owned()
+            + &forbidden.collect::<String>()
+    }
+}
+
+fn show(files: &mut [File], room: &mut usize, wanted: impl Fn(&RelPath, &Body) -> bool) {
+    for file in files {
+        for (index, body) in file.catalog.bodies.iter().enumerate() {
+            let size = body.function.whole.len() + body.name.len();
+            if size <= *room && wanted(file.path, body) && file.shown.insert(index) {
+                *room -= size;
+            }
+        }
+    }
+}
+
+fn show_skeletons(files: &mut [File], room: &mut usize, wanted: impl Fn(&File) -> bool) {
+    for file in files.iter_mut().filter(|file| !file.skeleton_shown) {
+        if file.skeleton_bytes <= *room && wanted(file) {
+            *room -= file.skeleton_bytes;
+            file.skeleton_shown = true;
+        }
+    }
+}
+
+impl File<'_> {
+    fn view(&self, source: &str) -> String {
+        let bodies = self.catalog.bodies.iter().enumerate();
+        let (shown, elided): (Vec<_>, Vec<_>) =
+            bodies.partition(|(index, _)| self.shown.contains(index));
+        if !self.skeleton_shown {
+            return shown
+                .iter()
+                .map(|(_, body)| {
+                    format!("// {}\n{}\n", body.name, &source[body.function.whole.clone()])
+                })
+                .collect();
+        }
+        let hidden = self.catalog.hidden.iter().map(|range| (range.clone(), ""));
+        let mut cuts: Vec<_> =
+            elided.iter().map(|(_, body)| (body.range(), ELISION)).chain(hidden).collect();
+        cuts.sort_by_key(|(range, _)| range.start);
+        let (mut view, mut copied) = (String::new(), 0);
+        for (range, stand_in) in cuts {
+            view.extend([&source[copied..range.start], stand_in]);
+            copied = range.end;
+        }
+        view + &source[copied..]
+    }
+}
+
+fn entry(path: &RelPath, node: String, source: &str, range: Range<usize>) -> CatalogEntry {
+    let (start, end) = (position(source, range.start), position(source, range.end));
+    CatalogEntry { path: path.clone(), node, hash: Digest::of(&source[range]).short(), start, end }
+}

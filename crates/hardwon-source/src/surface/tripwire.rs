@@ -1,0 +1,65 @@
+//! Plants code that shows which bodies really run.
+
+use std::path::PathBuf;
+
+use hardwon_core::{Blobs, Result, Snapshot};
+
+use super::{Surface, reparse, text};
+use crate::FileBody;
+
+/// A folder in which planted code leaves a mark for each body that it enters.
+#[derive(Clone, Debug)]
+pub struct Tripwire {
+    /// The folder. Jobs that run the planted code must be able to write to it.
+    pub folder: PathBuf,
+}
+
+impl Tripwire {
+    /// What a body that can't leave a mark fails with instead.
+    pub const MESSAGE: &str = "hardwon's planted failure";
+
+    /// The file that the `id`-th planted body creates.
+    pub fn mark(&self, id: usize) -> PathBuf {
+        self.folder.join(id.to_string())
+    }
+
+    /// While this file exists, a planted body also ends the program.
+    pub fn switch(&self) -> PathBuf {
+        self.folder.join("fail")
+    }
+}
+
+impl FileBody {
+    /// Whether a planted copy leaves a mark and goes on. If not, it fails with [`Tripwire::MESSAGE`].
+    pub fn can_leave_mark(&self) -> bool {
+        !self.body.function.is_constant
+    }
+}
+
+impl Surface {
+    /// A copy of `snapshot` in which each of `bodies`, which must be in order, sets off `tripwire`.
+    pub fn plant(
+        &self,
+        snapshot: &Snapshot,
+        bodies: &[FileBody],
+        tripwire: &Tripwire,
+        blobs: &Blobs,
+    ) -> Result<Snapshot> {
+        let (mut planted, mut ids) = (snapshot.clone(), 0..);
+        for in_file in bodies.chunk_by(|a, b| a.path == b.path) {
+            let path = &in_file[0].path;
+            let (language, source) = (self.editable[path], text(snapshot, path, blobs)?);
+            let syntax = reparse(language, &source)?;
+            let (mut changed, mut copied) = (String::new(), 0);
+            for (FileBody { body, .. }, id) in in_file.iter().zip(&mut ids) {
+                let entry = language.entry(&syntax, syntax.covering(&body.range()));
+                changed
+                    .extend([&source[copied..entry], &language.trip(&body.function, tripwire, id)]);
+                copied = entry;
+            }
+            planted =
+                planted.with(path.clone(), blobs.put((changed + &source[copied..]).as_bytes())?);
+        }
+        Ok(planted)
+    }
+}

@@ -1,0 +1,142 @@
+//! A parsed text, and its tokens.
+
+use std::ops::{ControlFlow, Range};
+use std::time::{Duration, Instant};
+
+use tree_sitter::{Node, ParseOptions, Parser, Tree};
+
+use crate::languages::Language;
+
+/// Error recovery on garbage can take far longer than any real file does.
+const PARSE_TIME: Duration = Duration::from_secs(3);
+
+pub(crate) struct Syntax<'a> {
+    pub language: &'static dyn Language,
+    pub text: &'a str,
+    tree: Tree,
+}
+
+/// A piece of text that means something: neither a comment nor spacing.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Token<'a> {
+    pub text: &'a str,
+    pub start: usize,
+    /// The kind of node that holds it.
+    pub within: &'a str,
+}
+
+impl<'a> Syntax<'a> {
+    /// The error says where the text stops making sense.
+    pub fn parse(language: &'static dyn Language, text: &'a str) -> Result<Self, String> {
+        let mut parser = Parser::new();
+        parser.set_language(&language.grammar()).expect("the grammars match the library");
+        let began = Instant::now();
+        let mut in_time = |_: &_| {
+            if began.elapsed() < PARSE_TIME {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        };
+        let options = ParseOptions::new().progress_callback(&mut in_time);
+        let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
+        let tree = parser
+            .parse_with_options(&mut read, None, Some(options))
+            .ok_or("it takes too long to parse")?;
+        let syntax = Self { language, text, tree };
+        syntax.first_error().map_or(Ok(syntax), Err)
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        self.tree.root_node()
+    }
+
+    pub fn text_of(&self, node: Node) -> &'a str {
+        &self.text[node.byte_range()]
+    }
+
+    pub fn field(&self, node: Node, name: &str) -> Option<&'a str> {
+        Some(self.text_of(node.child_by_field_name(name)?))
+    }
+
+    /// The node that covers `range` most tightly.
+    pub fn covering(&self, range: &Range<usize>) -> Node<'_> {
+        self.root().named_descendant_for_byte_range(range.start, range.end).unwrap_or(self.root())
+    }
+
+    pub fn tokens<'s>(&'s self, node: Node<'s>) -> Vec<Token<'s>> {
+        let (mut tokens, mut end) = (Vec::new(), node.start_byte());
+        let mut push = |range: Range<usize>, within| {
+            let text = self.text[range.clone()]
+                .trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+            if !text.is_empty() {
+                tokens.push(Token { text, start: range.start, within });
+            }
+        };
+        walk(node, |node, parent| {
+            let is_comment = node.kind().ends_with("comment");
+            if node.child_count() > 0 && !is_comment && !self.language.is_literal(node.kind()) {
+                return true;
+            }
+            // A grammar may give some text no node, and that text counts too.
+            let within = parent.map_or("", |parent| parent.kind());
+            push(end.min(node.start_byte())..node.start_byte(), within);
+            if !is_comment {
+                push(node.byte_range(), within);
+            }
+            end = node.end_byte();
+            false
+        });
+        push(end.min(node.end_byte())..node.end_byte(), "");
+        tokens
+    }
+
+    /// The node's text with comments and spacing left out.
+    pub fn normal_form(&self, node: Node) -> String {
+        joined(&self.tokens(node))
+    }
+
+    fn first_error(&self) -> Option<String> {
+        let mut found = None;
+        walk(self.root(), |node, _| {
+            if found.is_none() && (node.is_error() || node.is_missing()) {
+                found = Some(node);
+            }
+            found.is_none() && node.has_error()
+        });
+        let node = found.or(self.root().has_error().then(|| self.root()))?;
+        let row = node.start_position().row;
+        let line = hardwon_core::clip(self.text.lines().nth(row).unwrap_or_default().trim(), 120);
+        Some(match node.is_missing() {
+            true => format!("a `{}` is missing on line {}: {line}", node.kind(), row + 1),
+            false => format!("there is a syntax error at or after line {}: {line}", row + 1),
+        })
+    }
+}
+
+pub(crate) fn joined(tokens: &[Token]) -> String {
+    tokens.iter().map(|token| token.text).collect::<Vec<_>>().join(" ")
+}
+
+/// Visits `top` and what is below it in order, without recursion. `visit` gets each node with its
+/// parent, and says whether to go inside.
+pub(crate) fn walk<'t>(top: Node<'t>, mut visit: impl FnMut(Node<'t>, Option<Node<'t>>) -> bool) {
+    let (mut cursor, mut ancestors) = (top.walk(), Vec::new());
+    loop {
+        let node = cursor.node();
+        if visit(node, ancestors.last().copied()) && cursor.goto_first_child() {
+            ancestors.push(node);
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if ancestors.pop().is_none() {
+                return;
+            }
+            cursor.goto_parent();
+        }
+    }
+}
+
+pub(crate) fn named_children(node: Node<'_>) -> Vec<Node<'_>> {
+    node.named_children(&mut node.walk()).collect()
+}

@@ -1,0 +1,49 @@
+//! What a proposer is told of a speed task, and what it may change.
+
+use std::sync::Arc;
+
+use hardwon_core::{
+    Blobs, Brief, Calibration, Digest, EditPolicy, Judged, Metric, Proposal, Result, Snapshot,
+};
+
+use crate::Lab;
+use crate::stages::Reached;
+
+pub(crate) struct Policy(pub Arc<Lab>);
+
+impl EditPolicy for Policy {
+    fn contract(&self, snapshot: &Snapshot, blobs: &Blobs) -> Result<Digest> {
+        self.0.surface.contract(snapshot, blobs)
+    }
+
+    fn fingerprint(&self, snapshot: &Snapshot, blobs: &Blobs) -> Result<Digest> {
+        self.0.surface.fingerprint(snapshot, blobs)
+    }
+
+    fn brief(&self, parent: &Snapshot, calibration: &Calibration, blobs: &Blobs) -> Result<Brief> {
+        let settings = &self.0.project.settings;
+        let reached = Reached::read(calibration)?;
+        let brief =
+            self.0.surface.brief(parent, |path, body| reached.includes(path, body), blobs)?;
+        let clock = if settings.metric == Metric::Cpu { "CPU time" } else { "elapsed time" };
+        let focus = if settings.focus.is_empty() {
+            String::new()
+        } else {
+            format!(" Work on {}.", settings.focus.join(", "))
+        };
+        let goal = format!(
+            "Make this program at least {}× faster in {clock}, with the same behaviour on every input. It is \
+             tested, and then timed on inputs that you will not see.{focus}",
+            settings.min_speedup
+        );
+        Ok(Brief {
+            contract: format!("{goal}\n\n{}", brief.contract),
+            bottleneck: settings.bottleneck.clone(),
+            ..brief
+        })
+    }
+
+    fn admit(&self, proposal: &Proposal, parent: &Snapshot, blobs: &Blobs) -> Judged<Snapshot> {
+        self.0.surface.admit(proposal, parent, blobs)
+    }
+}

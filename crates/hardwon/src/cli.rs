@@ -1,0 +1,95 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+use hardwon_core::{Error, Result};
+
+use crate::commands::{self, Context};
+use crate::console::Console;
+use crate::outcome::Outcome;
+
+const EXAMPLES: &str = "\
+Examples:
+  hardwon demo               See a whole run, with no set-up
+  hardwon check              Try the task in hardwon.toml
+  hardwon prove fast.patch   Put one change through every gate
+  hardwon run                Search within the budget, then confirm the best
+  hardwon apply              Put the promoted change into your files";
+
+/// Lets a language model improve a program, and keeps only the gains that it can prove.
+#[derive(Parser)]
+#[command(name = "hardwon", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Global {
+    /// Work as if started in this folder
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    folder: Option<PathBuf>,
+    /// Print one JSON object, also on failure; progress goes to standard error
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Act on this run, given by number or folder, and not on the newest
+    #[arg(long, global = true, value_name = "RUN")]
+    run: Option<String>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Make a whole run on a built-in example, with no key, network or set-up
+    Demo(commands::demo::Args),
+    /// Qualify the sandbox, build and test the baseline, and measure noise. Calls no model
+    Check,
+    /// Search within the budget, then confirm the finalist. Continues an interrupted search
+    Run(commands::run::Args),
+    /// Put one change from anywhere through every gate
+    Prove(commands::prove::Args),
+    /// Write the packet that a proposer would get
+    Request(commands::request::Args),
+    /// Take a patch or a reply as one proposal
+    Submit(commands::submit::Args),
+    /// Freeze the finalist and compare it with the baseline on sealed cases, once
+    Confirm,
+    /// Say where the run stands
+    Status,
+    /// Recheck every hash, and recompute the verdict from raw samples
+    Verify(commands::verify::Args),
+    /// Put the promoted change into your files. No other command changes them
+    Apply(commands::apply::Args),
+}
+
+impl Cli {
+    pub fn run(self, console: &Console) -> Result<Outcome> {
+        let Global { folder, run, .. } = self.global;
+        let started_in = std::env::current_dir()?;
+        if let Some(folder) = &folder {
+            let refuse = |error| {
+                Error::input(
+                    format!("{}: {error}", folder.display()),
+                    "Give -C the project's folder.",
+                )
+            };
+            std::env::set_current_dir(folder).map_err(refuse)?;
+        }
+        let context = &Context { root: std::env::current_dir()?, started_in, run, console };
+        match self.command {
+            Command::Demo(args) => commands::demo::run(args, context),
+            Command::Check => commands::check::run(context),
+            Command::Run(args) => commands::run::run(args, context),
+            Command::Prove(args) => commands::prove::run(args, context),
+            Command::Request(args) => commands::request::run(args, context),
+            Command::Submit(args) => commands::submit::run(args, context),
+            Command::Confirm => commands::confirm::run(context),
+            Command::Status => commands::status::run(context),
+            Command::Verify(args) => commands::verify::run(args, context),
+            Command::Apply(args) => commands::apply::run(args, context),
+        }
+    }
+}

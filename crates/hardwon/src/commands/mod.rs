@@ -1,0 +1,95 @@
+//! One module for each command, and what they share.
+
+pub mod apply;
+pub mod check;
+pub mod confirm;
+pub mod demo;
+pub mod prove;
+pub mod request;
+pub mod run;
+pub mod status;
+pub mod submit;
+pub mod verify;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hardwon::{Campaign, Home, Opening, Project};
+use hardwon_core::{Error, Result};
+
+use crate::console::Console;
+use crate::progress::Progress;
+
+/// Where a command runs, and how it talks to the user.
+pub struct Context<'a> {
+    /// The project's folder, which is also the working folder.
+    pub root: PathBuf,
+    /// The working folder before `-C`.
+    pub started_in: PathBuf,
+    /// The value of `--run`.
+    pub run: Option<String>,
+    pub console: &'a Console,
+}
+
+/// The option of the commands that open a run when none is open.
+#[derive(clap::Args, Default)]
+pub struct NewRun {
+    /// Start a new run, even if one is under way
+    #[arg(long, conflicts_with = "run")]
+    new: bool,
+}
+
+impl Context<'_> {
+    fn project(&self) -> Result<Project> {
+        Project::read(&self.root, Home::from_environment()?)
+    }
+
+    /// The run that `--run` names, or the newest.
+    fn run_folder(&self) -> Result<PathBuf> {
+        Home::from_environment()?.find_run(&self.root, self.run.as_deref())
+    }
+
+    /// A file that the user named: in the project or, failing that, where they stood.
+    fn input(&self, path: &Path) -> PathBuf {
+        Some(self.started_in.join(path))
+            .filter(|there| there.exists() && !path.exists())
+            .unwrap_or(path.to_owned())
+    }
+
+    fn search(&self, NewRun { new }: NewRun) -> Result<Opening> {
+        Ok(match (&self.run, new) {
+            (Some(_), _) => Opening::Existing(self.run_folder()?),
+            (None, true) => Opening::NewSearch,
+            (None, false) => Opening::Search,
+        })
+    }
+
+    fn open(&self, project: Project, opening: &Opening) -> Result<Campaign> {
+        if self.run.is_some() && !matches!(opening, Opening::Existing(_)) {
+            return Err(Error::input(
+                "this command always opens a run of its own",
+                "Leave --run out.",
+            ));
+        }
+        let project = Project { interrupt: self.console.interrupt(), ..project };
+        let campaign = project.open(opening, Arc::new(Progress::new(self.console)))?;
+        campaign.notes.iter().for_each(|note| self.console.say(&format!("note: {note}")));
+        Ok(campaign)
+    }
+
+    /// The command line that does `command` to the run in `folder`, from where the user stands.
+    fn command_for(&self, folder: Option<&Path>, command: &str) -> String {
+        let quoted = |path: &Path| {
+            shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
+        };
+        let mut line = "hardwon".to_owned();
+        if self.root != self.started_in {
+            line += &format!(" -C {}", quoted(&self.root));
+        }
+        let newest = Home::from_environment().and_then(|home| home.find_run(&self.root, None)).ok();
+        if let Some(folder) = folder.filter(|&folder| newest.as_deref() != Some(folder)) {
+            line += &format!(" --run {}", quoted(folder));
+        }
+        format!("{line} {command}")
+    }
+}

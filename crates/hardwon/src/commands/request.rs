@@ -1,0 +1,59 @@
+//! `hardwon request`
+
+use std::path::PathBuf;
+
+use hardwon::Campaign;
+use hardwon_core::{Error, Result};
+use hardwon_propose::Prompt;
+use serde_json::json;
+
+use super::{Context, NewRun};
+use crate::outcome::{Exit, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to write the packet, as JSON
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Ask about this shortlisted candidate, or `baseline`, and not the run's own choice
+    #[arg(long, value_name = "HASH")]
+    parent: Option<String>,
+    /// List statements and expressions in the catalog too, and not only bodies
+    #[arg(long)]
+    all_nodes: bool,
+    #[command(flatten)]
+    new: NewRun,
+}
+
+pub fn run(Args { out, parent, all_nodes, new }: Args, context: &Context) -> Result<Outcome> {
+    let Campaign { mut run, surface, .. } =
+        context.open(context.project()?, &context.search(new)?)?;
+    let mut request = run.request(parent.as_deref())?;
+    let (folder, blobs) = (run.journal().folder(), run.journal().blobs());
+    if all_nodes {
+        let inner =
+            surface.inner_catalog(&blobs.value(request.parent)?, &request.brief.catalog, blobs)?;
+        request.brief.catalog.extend(inner);
+    }
+    let mut packet = json!(request);
+    packet["how_to_reply"] = Prompt::HOW_TO_REPLY.into();
+    std::fs::write(&out, format!("{packet:#}\n")).map_err(|error| {
+        Error::input(
+            format!("{}: {error}", out.display()),
+            "Give --out a file that can be written.",
+        )
+    })?;
+
+    let submit =
+        format!("submit REPLY --parent {} --hypothesis \"why it helps\"", request.parent.short());
+    Ok(Outcome {
+        text: format!(
+            "Wrote the request for proposal {} to {}\nNext: {}",
+            request.attempt,
+            out.display(),
+            context.command_for(Some(folder), &submit)
+        ),
+        json: json!({ "parent": request.parent, "attempt": request.attempt, "repair_of": request.repair_of, "out": out.display().to_string(), "run": folder.display().to_string() }),
+        exit: Exit::Done,
+    })
+}

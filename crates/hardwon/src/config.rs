@@ -1,0 +1,199 @@
+//! `hardwon.toml`.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use hardwon_core::{Cost, Error, Ledger, Result, unit};
+use hardwon_jobs::SandboxSettings;
+use hardwon_propose::ApiSettings;
+use hardwon_speed::SpeedSettings;
+use serde::{Deserialize, Serialize};
+
+/// The name of the task file.
+pub const TASK_FILE: &str = "hardwon.toml";
+const MAX_TASK_FILE_BYTES: u64 = 1 << 20;
+
+/// What to improve, with which proposer, and within what budget.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TaskFile {
+    /// A speed task.
+    pub speed: SpeedSettings,
+    /// Where `run` gets proposals.
+    pub proposer: Option<ProposerSettings>,
+    /// What a run may spend.
+    #[serde(default)]
+    pub budget: BudgetSettings,
+    /// The sandbox and its limits.
+    #[serde(default)]
+    pub sandbox: SandboxSettings,
+}
+
+/// The `[proposer]` table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+pub enum ProposerSettings {
+    /// A model behind an HTTP API.
+    Api(ApiSettings),
+    /// Saved replies or patches, in name order.
+    Files {
+        /// Their folder.
+        dir: PathBuf,
+    },
+}
+
+/// The `[budget]` table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BudgetSettings {
+    /// Proposal slots.
+    pub proposals: u32,
+    /// US dollars.
+    pub usd: Option<f64>,
+    /// Input and output tokens together.
+    pub tokens: Option<u64>,
+    /// CPU time of all jobs.
+    pub cpu_minutes: f64,
+    /// CPU time for set-up, the baseline and other controls, which then leave `cpu_minutes` alone.
+    pub control_cpu_minutes: Option<f64>,
+    /// Elapsed time from the run's opening.
+    pub wall_minutes: Option<f64>,
+    /// How many repairs may follow one failed proposal.
+    pub repairs: u32,
+    /// How many runs of this task share one significance step.
+    pub replications: u32,
+}
+
+impl Default for BudgetSettings {
+    fn default() -> Self {
+        Self {
+            proposals: 10,
+            usd: None,
+            tokens: None,
+            cpu_minutes: 120.0,
+            control_cpu_minutes: None,
+            wall_minutes: None,
+            repairs: 2,
+            replications: 1,
+        }
+    }
+}
+
+impl BudgetSettings {
+    /// A ledger with these limits and nothing spent.
+    pub fn ledger(&self) -> Ledger {
+        let limits = [
+            (unit::PROPOSALS, Some(f64::from(self.proposals))),
+            (unit::CPU_SECONDS, Some(self.cpu_minutes * 60.0)),
+            (unit::TOKENS, self.tokens.map(|tokens| tokens as f64)),
+            (unit::USD, self.usd),
+        ];
+        let control = self.control_cpu_minutes.map(|minutes| Cost::cpu(minutes * 60.0));
+        Ledger::new(limits.into_iter().filter_map(|(unit, limit)| Some((unit, limit?))).collect())
+            .with_control_limits(control.unwrap_or_default())
+    }
+
+    fn validate(&self) -> Result<()> {
+        let amounts = [
+            ("proposals", Some(self.proposals.into())),
+            ("replications", Some(self.replications.into())),
+            ("tokens", self.tokens.map(|tokens| tokens as f64)),
+            ("cpu_minutes", Some(self.cpu_minutes)),
+            ("control_cpu_minutes", self.control_cpu_minutes),
+            ("wall_minutes", self.wall_minutes),
+            // A budget of no dollars suits a model that costs none.
+            ("usd", self.usd.filter(|&usd| usd != 0.0)),
+        ];
+        match amounts
+            .iter()
+            .find(|(_, amount)| amount.is_some_and(|amount| !(amount > 0.0 && amount < 1e15)))
+        {
+            Some((key, _)) => Err(Error::input(
+                format!("[budget] {key} must be a finite number above zero"),
+                "Correct it, or remove it.",
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+impl TaskFile {
+    /// Reads and checks the task file of the project at `root`.
+    pub fn read(root: &Path) -> Result<Self> {
+        let (path, mut text) = (root.join(TASK_FILE), String::new());
+        let read = File::open(&path)
+            .and_then(|file| file.take(MAX_TASK_FILE_BYTES + 1).read_to_string(&mut text));
+        match read {
+            Ok(bytes) if bytes as u64 <= MAX_TASK_FILE_BYTES => Self::parse(&text),
+            Ok(_) => Err(Error::input(
+                format!("{TASK_FILE} is larger than 1 MiB"),
+                "Keep cases and data in files of their own.",
+            )),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Err(Error::input(
+                format!("there is no {TASK_FILE} in {}", root.display()),
+                "Write one there, or name the project's folder with -C. `hardwon demo` leaves an example.",
+            )),
+            Err(error) => Err(Error::input(
+                format!("{}: {error}", path.display()),
+                "Save it as readable UTF-8 text.",
+            )),
+        }
+    }
+
+    /// Parses and checks the text of a task file.
+    pub fn parse(text: &str) -> Result<Self> {
+        let file: Self = toml::from_str(text).map_err(|error| explain(&error, text))?;
+        file.budget.validate()?;
+        file.sandbox.validate()?;
+        if let Some(ProposerSettings::Api(api)) = &file.proposer {
+            api.validate()?;
+            if file.budget.usd.is_some() && api.usd_per_million.is_none() {
+                return Err(Error::input(
+                    "[budget] usd can't be kept, because the model's price is unknown",
+                    "Add usd_per_million = { input = …, output = … } under [proposer].",
+                ));
+            }
+        }
+        Ok(file)
+    }
+}
+
+/// Gives the line but not its text, where a key may have been pasted by mistake.
+fn explain(error: &toml::de::Error, text: &str) -> Error {
+    let problem = error.message().trim();
+    let quoted: Vec<&str> = problem.split('`').skip(1).step_by(2).collect();
+    let mut line = error
+        .span()
+        .map_or(1, |span| text[..text.floor_char_boundary(span.start)].matches('\n').count() + 1);
+    let (problem, remedy) = match (
+        &quoted[..],
+        problem.split('`').next().unwrap_or_default().trim(),
+    ) {
+        ([given, known @ ..], kind @ ("unknown field" | "unknown variant")) => {
+            // Inside a table that `kind` selects, the span is the whole table's.
+            line += text.lines().skip(line - 1).position(|text| text.contains(given)).unwrap_or(0);
+            let likeness = |name: &str| strsim::jaro_winkler(&given.to_lowercase(), name);
+            let nearest =
+                known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or(given);
+            let what = if kind == "unknown field" { "key" } else { "value" };
+            (
+                format!("unknown {what} `{given}`; the nearest known one is `{nearest}`"),
+                format!("Use one of: {}.", known.join(", ")),
+            )
+        }
+        (["speed"], "missing field") => (
+            "there is no task in it".into(),
+            "Add a [speed] table with `edit`, `run` and `generate`.".into(),
+        ),
+        ([key], "missing field") => {
+            (format!("the key `{key}` is missing"), format!("Add `{key}` to that table."))
+        }
+        _ => (
+            problem.to_owned(),
+            "Correct that line. Text goes in quotes, numbers don't, and paths use forward slashes."
+                .into(),
+        ),
+    };
+    Error::input(format!("{TASK_FILE}, line {line}: {problem}"), remedy)
+}

@@ -1,0 +1,63 @@
+//! The user's permission to send source somewhere. It is kept outside the project, so a cloned
+//! task file can't grant it.
+
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+
+use hardwon_core::{Context, Digest, Result};
+
+use crate::{Project, ProposerSettings};
+
+/// What the user is asked to agree to, for exactly one project and set of settings.
+#[derive(Debug)]
+pub struct Consent {
+    /// Where source and which key will go.
+    pub statement: String,
+    record: PathBuf,
+}
+
+impl Consent {
+    /// What `proposer` needs agreed, if anything.
+    pub fn needed_for(project: &Project, proposer: &ProposerSettings) -> Option<Self> {
+        let ProposerSettings::Api(api) = proposer else {
+            return None;
+        };
+        let (edit, read) = (&project.file.speed.edit, &project.file.sandbox.read);
+        let mut statement = format!(
+            "The source in {} under {}, with public cases and diagnostics,\nwill go to {} for the model {}.\n{}",
+            edit.join(", "),
+            project.root.display(),
+            api.url(),
+            api.model,
+            api.key_variable().map_or("No key will be sent.".into(), |name| format!(
+                "The key in ${name} will go with it."
+            )),
+        );
+        if !read.is_empty() {
+            statement += &format!("\nJobs can also read {read:?}, and diagnostics may quote that.");
+        }
+        let record = project
+            .home
+            .path()
+            .join("consent")
+            .join(Digest::of_value(&(&statement, proposer)).to_string());
+        Some(Self { statement, record })
+    }
+
+    /// Whether the user has agreed to exactly this before.
+    pub fn is_given(&self) -> bool {
+        self.record.is_file()
+    }
+
+    /// Remembers that the user agrees.
+    pub fn give(&self) -> Result<()> {
+        let folder = self.record.parent().expect("the record is in a folder");
+        let saved = DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(folder)
+            .and_then(|()| fs::write(&self.record, &self.statement));
+        saved.context(|| format!("could not write {}", self.record.display()))
+    }
+}

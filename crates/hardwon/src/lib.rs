@@ -1,0 +1,16 @@
+//! Reads a task and wires hardwon's parts together. It decides nothing about a candidate.
+//!
+//! A [`Project`] is a folder with a `hardwon.toml`. [`Project::open`] gives a [`Campaign`], whose
+//! [`Run`](hardwon_core::Run) is the loop. Runs, consent and history are kept in a [`Home`].
+
+mod config;
+mod consent;
+mod examples;
+mod home;
+mod project;
+
+pub use config::{BudgetSettings, ProposerSettings, TASK_FILE, TaskFile};
+pub use consent::Consent;
+pub use examples::Example;
+pub use home::Home;
+pub use project::{Campaign, Opening, Project};

@@ -1,0 +1,217 @@
+//! Opens a run on a project: a new one, or the one that is under way.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use hardwon_core::{
+    Charter, Context, Cost, Digest, Error, Evidence, Journal, Observer, Phase, Proposer, Purpose,
+    Result, Run, Snapshot, State,
+};
+use hardwon_jobs::Host;
+use hardwon_propose::{Api, ReplyReader, Saved, reply_files};
+use hardwon_source::Surface;
+use serde_json::{Value, json};
+
+use crate::{Home, ProposerSettings, TASK_FILE, TaskFile};
+
+const CATALOG_CPU_SECONDS: f64 = 30.0;
+
+/// A folder with a task file.
+#[derive(Clone, Debug)]
+pub struct Project {
+    /// The folder, with links resolved.
+    pub root: PathBuf,
+    /// The task.
+    pub file: TaskFile,
+    /// Where its runs are kept.
+    pub home: Home,
+    /// The `hardwon` program, which is also the sandbox's launcher. By default, the running one.
+    pub launcher: PathBuf,
+    /// Set this to stop the run and its jobs.
+    pub interrupt: Arc<AtomicBool>,
+}
+
+/// Which run to open.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Opening {
+    /// The search that is under way, or else a new one.
+    Search,
+    /// A new search, whatever is under way.
+    NewSearch,
+    /// A run of its own for one change.
+    Proof,
+    /// A run that no later command will find.
+    Check,
+    /// The run in this folder.
+    Existing(PathBuf),
+}
+
+/// An open run.
+pub struct Campaign {
+    /// The loop.
+    pub run: Run,
+    /// The source that proposals may change.
+    pub surface: Arc<Surface>,
+    /// What the user should know about the choice of run.
+    pub notes: Vec<String>,
+}
+
+impl Project {
+    /// Reads the task file in `folder`.
+    pub fn read(folder: &Path, home: Home) -> Result<Self> {
+        let file = TaskFile::read(folder)?;
+        let launcher =
+            std::env::current_exe().context(|| "could not find hardwon's own program".into())?;
+        Ok(Self { root: folder.canonicalize()?, file, home, launcher, interrupt: Arc::default() })
+    }
+
+    /// The task's proposer. Call this only with the user's [`Consent`](crate::Consent).
+    pub fn proposer(&self, settings: &ProposerSettings) -> Result<Box<dyn Proposer>> {
+        Ok(match settings {
+            ProposerSettings::Api(api) => Box::new(Api::new(api.clone())?),
+            ProposerSettings::Files { dir } => Box::new(Saved::files(
+                &format!("the files in {}", dir.display()),
+                reply_files(&self.root.join(dir))?,
+            )),
+        })
+    }
+
+    /// Opens a run and wires the task's parts to it. Nothing is built yet.
+    pub fn open(&self, opening: &Opening, observer: Arc<dyn Observer>) -> Result<Campaign> {
+        let speed = hardwon_speed::Project::inspect(
+            &self.root,
+            self.file.speed.clone(),
+            self.file.sandbox.clone(),
+            self.not_source(),
+        )?;
+        let task = self.identity(speed.identity())?;
+        let under_way = match opening {
+            Opening::Existing(folder) => Some(folder.clone()),
+            Opening::Search => self.search_under_way(&task, speed.capture())?,
+            _ => None,
+        };
+        let journal = match &under_way {
+            Some(folder) => Journal::open(folder, observer)?,
+            None => self.create(opening, task.clone(), observer)?,
+        };
+        check_can_go_on(&journal.state(), &task)?;
+        let baseline = journal.baseline(|blobs| speed.capture().snapshot(blobs))?;
+
+        let host = Host {
+            launcher: self.launcher.clone(),
+            home: self.home.path().to_owned(),
+            interrupt: self.interrupt.clone(),
+        };
+        let lab = journal.spend(
+            Purpose::SetUp,
+            "the catalog",
+            Cost::cpu(CATALOG_CPU_SECONDS),
+            |work| work.metered(|| speed.into_lab(&baseline, &host, work.blobs())),
+        )?;
+        let changed = under_way.and_then(|_| baseline.first_changed_in(&self.root));
+        let notes = changed.map(|path| format!("{path} has changed since this run took its snapshot, and the run goes on with the snapshot. --new starts afresh."));
+        let task = lab.task(Box::new(ReplyReader::new(lab.surface())));
+        Ok(Campaign {
+            run: Run::new(journal, task, self.home.history()?),
+            surface: lab.surface(),
+            notes: Vec::from_iter(notes),
+        })
+    }
+
+    fn not_source(&self) -> Vec<PathBuf> {
+        let replies = self.file.proposer.iter().filter_map(|proposer| match proposer {
+            ProposerSettings::Files { dir } => self.root.join(dir).canonicalize().ok(),
+            ProposerSettings::Api(_) => None,
+        });
+        let paths = replies.chain([self.root.join(TASK_FILE), self.home.path().to_owned()]);
+        paths.filter(|path| !self.root.starts_with(path)).collect()
+    }
+
+    fn identity(&self, mut task: Value) -> Result<Value> {
+        let program = Digest::of_reader(
+            File::open(&self.launcher)
+                .context(|| format!("could not read {}", self.launcher.display()))?,
+        )?;
+        task["hardwon"] = json!({ "version": env!("CARGO_PKG_VERSION"), "sha256": program });
+        task["proposer"] = json!(self.file.proposer);
+        task["budget"] = json!(self.file.budget);
+        Ok(task)
+    }
+
+    fn search_under_way(
+        &self,
+        task: &Value,
+        capture: &hardwon_core::Capture,
+    ) -> Result<Option<PathBuf>> {
+        for folder in self.home.runs(&self.root) {
+            let evidence = Evidence::open(&folder)?;
+            let state = evidence.state()?;
+            if state.charter.origin != "search" {
+                continue;
+            }
+            let goes_on = match state.phase {
+                Phase::Finished | Phase::Abandoned => false,
+                // No proposal has been paid for, so a project that has changed simply starts over.
+                Phase::Preparing if !Journal::is_locked(&folder) => {
+                    let baseline = evidence.blobs()?.value::<Snapshot>(state.search.baseline).ok();
+                    let paths = capture.paths()?;
+                    let is_current = |baseline: Snapshot| {
+                        baseline.first_changed_in(&self.root).is_none()
+                            && paths.iter().all(|path| baseline.get(path).is_some())
+                    };
+                    state.charter.task == *task && baseline.is_some_and(is_current)
+                }
+                _ => true,
+            };
+            return Ok(goes_on.then_some(folder));
+        }
+        Ok(None)
+    }
+
+    fn create(
+        &self,
+        opening: &Opening,
+        task: Value,
+        observer: Arc<dyn Observer>,
+    ) -> Result<Journal> {
+        let budget = &self.file.budget;
+        let mut charter = Charter::new(task, budget.ledger());
+        charter.project = self.root.clone();
+        charter.wall_seconds = budget.wall_minutes.map(|minutes| minutes * 60.0);
+        (charter.repairs, charter.replications) = (budget.repairs, budget.replications);
+        let (origin, folder) = match opening {
+            Opening::Check => ("check", self.home.passing_run(&self.root, charter.id)),
+            Opening::Proof => ("proof", self.home.next_run(&self.root, charter.id)),
+            _ => ("search", self.home.next_run(&self.root, charter.id)),
+        };
+        charter.origin = origin.into();
+        Journal::create(&folder, charter, observer)
+    }
+}
+
+fn check_can_go_on(state: &State, task: &Value) -> Result<()> {
+    if matches!(state.phase, Phase::Finished | Phase::Abandoned) {
+        let message = format!("the run is {}, and is never resumed or run again", state.phase);
+        return Err(Error::input(
+            message,
+            "`hardwon status` shows its result, and `hardwon run` starts another.",
+        ));
+    }
+    let parts = task.as_object().into_iter().flatten();
+    let changed: Vec<&str> = parts
+        .filter(|(name, part)| state.charter.task[name] != **part)
+        .map(|(name, _)| name.as_str())
+        .collect();
+    match changed.is_empty() || state.phase == Phase::Halted {
+        true => Ok(()),
+        false => Err(Error::input(
+            format!(
+                "the run's task is frozen, and this has changed since it opened: {}",
+                changed.join(", ")
+            ),
+            "Restore that to go on, or start a new run by adding --new to `run`, `request` or `submit`.",
+        )),
+    }
+}

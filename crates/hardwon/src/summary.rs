@@ -1,0 +1,104 @@
+//! Verdicts, attempts and ledgers in words and in JSON.
+
+use hardwon_core::{
+    Attempt, Cost, Decision, Ledger, Outcome, Purpose, Speedup, State, Verdict, unit,
+};
+use serde_json::{Value, json};
+
+pub fn attempt(attempt: &Attempt) -> String {
+    let outcome = match &attempt.outcome {
+        Some(Outcome::Shortlisted { .. }) => "shortlisted".into(),
+        Some(Outcome::Rejected(rejection)) => format!("rejected ({})", rejection.reason),
+        Some(Outcome::GenerationUnknown { .. }) => "lost".into(),
+        None => return "not judged yet".into(),
+    };
+    format!("{outcome}: {}", attempt.detail())
+}
+
+pub fn verdict(verdict: &Verdict) -> String {
+    let headline = match (verdict.verdict, verdict.reason) {
+        (Decision::Promoted, _) => "Promoted".into(),
+        (Decision::Shortlisted, _) => "Shortlisted".into(),
+        (_, reason) => format!(
+            "Not promoted ({})",
+            reason.map(|reason| reason.to_string()).unwrap_or_default()
+        ),
+    };
+    format!(
+        "{headline}: {}{}",
+        verdict.detail,
+        verdict.speedup.as_ref().map(speedup).unwrap_or_default()
+    )
+}
+
+fn speedup(speedup: &Speedup) -> String {
+    let Speedup { estimate, lower, upper, alpha, total, wall, worst, pairs, .. } = speedup;
+    format!(
+        "\nSpeedup: {estimate:.2}× ({lower:.2}× to {upper:.2}×, {}% interval, {pairs} pairs)\n         \
+         total time {total:.2}×, wall time {wall:.2}×, worst case {worst:.2}×",
+        ((1.0 - 2.0 * alpha) * 1e6).round() / 1e4
+    )
+}
+
+/// The verdict's fields. Without sealed timing, `speedup` is the public screen's, and says so.
+pub fn verdict_json(verdict: &Verdict, state: &State) -> Value {
+    let mut json = json!(verdict);
+    if verdict.speedup.is_none() {
+        let attempt =
+            state.search.attempts.iter().find(|attempt| attempt.candidate == verdict.candidate);
+        let screen = attempt
+            .and_then(|attempt| attempt.measurement.as_ref())
+            .filter(|_| state.finalist.is_none());
+        json["speedup"] = screen
+            .map_or(json!({ "estimate": null, "lower": null }), |screen| screen.figures.clone());
+    }
+    json["speedup"]["sealed"] = verdict.speedup.is_some().into();
+    json
+}
+
+/// Set-up stands apart, and what is only an upper bound is never added to a measurement.
+pub fn cost(ledger: &Ledger) -> String {
+    let (mut measured, mut set_up) = (Cost::default(), 0.0);
+    for (purpose, totals) in ledger.by_purpose() {
+        match purpose {
+            Purpose::SetUp => set_up = totals.measured.amount(unit::CPU_SECONDS),
+            _ => measured += &totals.measured,
+        }
+    }
+    let slots = [&measured, ledger.limits()].map(|cost| cost.amount(unit::PROPOSALS));
+    let mut text = format!(
+        "Cost: {} of {} proposals, {}; set-up {set_up:.1} CPU-seconds",
+        slots[0],
+        slots[1],
+        amounts(&measured.and(unit::CPU_SECONDS, 0.0))
+    );
+    let unknown = amounts(&ledger.total().unknown);
+    if !unknown.is_empty() {
+        text += &format!("\n      and work with no receipt, charged at its maximum: {unknown}");
+    }
+    text
+}
+
+fn amounts(cost: &Cost) -> String {
+    let parts = [
+        cost.get(unit::CPU_SECONDS).map(|seconds| format!("{seconds:.1} CPU-seconds")),
+        cost.get(unit::TOKENS).map(|tokens| format!("{tokens} tokens")),
+        cost.get(unit::USD).map(|usd| format!("${usd:.4}")),
+        cost.get(unit::UNPRICED_CALLS)
+            .filter(|&calls| calls > 0.0)
+            .map(|calls| format!("price unknown for {calls} of the calls")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+pub fn ledger_json(ledger: &Ledger) -> Value {
+    let total = ledger.total();
+    json!({
+        "limits": ledger.limits(),
+        "control_limits": ledger.control_limits(),
+        "charged": total.charged(),
+        "measured": total.measured,
+        "unknown": total.unknown,
+        "by_purpose": ledger.by_purpose(),
+    })
+}

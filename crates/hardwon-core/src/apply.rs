@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::{MetadataExt, fchown};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::{
     Blobs, Context, Decision, Digest, Error, ErrorKind, Event, Journal, RelPath, Result, Snapshot,
@@ -64,7 +64,10 @@ pub fn apply(journal: &Journal, root: &Path, direction: Direction) -> Result<App
             ));
         }
     }
-    journal.append(Event::Applying { direction, files: applied.changed.clone() })?;
+    journal.append(Event::Applying { direction, paths: applied.changed.clone() })?;
+    for (path, _) in to.differences(&from) {
+        let _ = fs::remove_file(draft_of(&root.join(path)));
+    }
     for (path, content) in writes {
         replace(&path, content, blobs)?;
     }
@@ -78,11 +81,14 @@ fn content_of(path: &Path) -> Option<Digest> {
     Digest::of_reader(is_plain.then(|| File::open(path))?.ok()?).ok()
 }
 
+/// A fixed name, so that the next try can clear what a kill left.
+fn draft_of(path: &Path) -> PathBuf {
+    path.with_added_extension("hardwon-draft")
+}
+
 fn replace(path: &Path, content: Digest, blobs: &Blobs) -> Result<()> {
     let writing = || format!("could not write {}", path.display());
-    // A fixed name, so that the next try clears what a kill left.
-    let draft = path.with_added_extension("hardwon-draft");
-    let _ = fs::remove_file(&draft);
+    let draft = draft_of(path);
     let file = File::create_new(&draft).context(writing)?;
     blobs.copy(content, &file)?;
     let original = fs::metadata(path).context(writing)?;

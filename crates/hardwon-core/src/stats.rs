@@ -23,6 +23,17 @@ impl Mean {
         (count >= 2 && deviation.is_finite()).then_some(Self { value, deviation, count })
     }
 
+    /// The ratio of two paired sums, with the deviation that the delta method gives it.
+    pub fn ratio(numerators: &[f64], denominators: &[f64]) -> Option<Self> {
+        let scale = Self::of(denominators)?.value;
+        let ratio = Self::of(numerators)?.value / scale;
+        let linearised = numerators
+            .iter()
+            .zip(denominators)
+            .map(|(above, below)| ratio + (above - ratio * below) / scale);
+        Self::of(&linearised.collect::<Vec<_>>())
+    }
+
     /// The one-sided Student's t bound that the true mean falls below with probability `alpha`.
     pub fn lower(&self, alpha: f64) -> f64 {
         self.value - self.margin(alpha)

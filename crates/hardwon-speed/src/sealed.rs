@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hardwon_core::stats::sample_size;
 use hardwon_core::{
-    Calibration, Cost, Digest, PairKind, Plan, Result, Sample, SealedVerifier, Side, SpeedPlan,
+    Calibration, Cost, Digest, Metric, PairKind, Plan, Result, Sample, SealedVerifier, SpeedPlan,
     Trial, Work,
 };
 use hardwon_jobs::map_in_parallel;
@@ -147,17 +147,12 @@ impl Comparison<'_> {
         let recorded =
             self.trial.samples().iter().filter(|Sample::Pair(pair)| pair.role == role).count();
         let waiting: Vec<_> = (first..).zip(cases).skip(recorded.saturating_sub(first)).collect();
-        // Timed pairs have the machine to themselves.
-        let (workers, together) =
-            if role == PairKind::Timed { (1, 1) } else { (self.bout.lab.workers, BATCH) };
+        // Timed pairs have the machine to themselves, and wall time means nothing in a crowd.
+        let is_alone = role == PairKind::Timed || self.plan.metric == Metric::Wall;
+        let (workers, together) = if is_alone { (1, 1) } else { (self.bout.lab.workers, BATCH) };
         for chunk in waiting.chunks(together).take_while(|_| self.is_open()) {
             let rounds = map_in_parallel(workers, chunk, |&(index, case)| {
-                let first = if role == PairKind::Timed {
-                    first_side(secret, index)
-                } else {
-                    Side::Baseline
-                };
-                self.bout.round(role, case, first)
+                self.bout.round(role, case, first_side(secret, index))
             })?;
             for (round, (index, case)) in rounds.into_iter().zip(chunk) {
                 if round.pair.fault.is_some() {

@@ -126,7 +126,7 @@ pub enum Event {
     /// The accounts or a receipt were violated. Nothing more is run or promoted.
     Halted { cause: String },
     /// The user's files are about to change.
-    Applying { direction: Direction, files: Vec<RelPath> },
+    Applying { direction: Direction, paths: Vec<RelPath> },
     /// They have.
     Applied { direction: Direction },
 }

@@ -1,6 +1,6 @@
 //! Judges whether a finalist gives the same answers in less time.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,8 +8,8 @@ use super::{Decision, Verdict};
 use crate::stats::{Mean, failure_rate_bound};
 use crate::{Digest, Reason, Rejection};
 
-/// The level at which a loss of wall time counts. It only ever prevents a promotion.
-const WALL_LOSS_ALPHA: f64 = 0.05;
+/// The level of the checks on wall time and total time, which can only prevent a promotion.
+const GUARD_ALPHA: f64 = 0.05;
 
 /// Which clock decides.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,7 +57,7 @@ pub enum Side {
 pub enum PairKind {
     /// It was run alone, and its times count.
     Timed,
-    /// Only its answers count.
+    /// It may have run beside others, so its times count only towards the total and the worst case.
     Untimed,
     /// An edge case, or one that caught an earlier finalist. Errors and exit codes count too.
     Extra,
@@ -138,7 +138,7 @@ pub struct Speedup {
     pub upper: f64,
     /// The significance level.
     pub alpha: f64,
-    /// The ratio of total times.
+    /// The ratio of total times over all cases.
     pub total: f64,
     /// The geometric mean by wall time.
     pub wall: f64,
@@ -157,36 +157,34 @@ impl SpeedPlan {
         if let Some(rejection) = pairs.iter().find_map(|pair| self.fault(pair)) {
             return Verdict::refusal(rejection);
         }
-        let with_role = |role| pairs.iter().copied().filter(move |pair| pair.role == role);
-        let timed: Vec<&Pair> = with_role(PairKind::Timed).collect();
-        let cases: BTreeSet<Digest> = timed
-            .iter()
-            .copied()
-            .chain(with_role(PairKind::Untimed))
-            .map(|pair| pair.case)
-            .collect();
+        let (extra, checked): (Vec<&Pair>, Vec<&Pair>) =
+            pairs.iter().partition(|pair| pair.role == PairKind::Extra);
+        let timed: Vec<&Pair> =
+            checked.iter().copied().filter(|pair| pair.role == PairKind::Timed).collect();
         let incomplete = || {
             Verdict::refusal(
                 Reason::Budget.because("the plan was not completed, so nothing is claimed"),
             )
         };
-        let measured = self.measure(&timed, cases.len()).filter(|_| timed.len() == self.pairs);
-        let Some((speedup, wall)) = measured else {
+        let measured =
+            (timed.len() == self.pairs).then(|| self.measure(&timed, &checked)).flatten();
+        let Some((speedup, wall, total)) = measured else {
             return incomplete();
         };
-        if let Some(shortfall) = self.shortfall(&speedup, wall) {
+        let is_complete = speedup.cases >= self.cases && extra.len() >= self.extra_cases;
+        if let Some(shortfall) = self.shortfall(&speedup, wall, is_complete.then_some(total)) {
             return Verdict {
                 speedup: Some(speedup),
                 ..Verdict::refusal(Reason::NoGain.because(shortfall))
             };
         }
-        if cases.len() < self.cases || with_role(PairKind::Extra).count() < self.extra_cases {
+        if !is_complete {
             return incomplete();
         }
         let detail = format!(
             "correct on all {} sealed cases, so wrong on under {:.1}% of such cases (95% confidence)",
-            cases.len(),
-            100.0 * failure_rate_bound(cases.len())
+            speedup.cases,
+            100.0 * failure_rate_bound(speedup.cases)
         );
         Verdict {
             verdict: Decision::Promoted,
@@ -223,41 +221,42 @@ impl SpeedPlan {
         Some(reason.because(format!("{who} {what} on a sealed case")))
     }
 
-    fn measure(&self, timed: &[&Pair], cases: usize) -> Option<(Speedup, Mean)> {
-        let ratios = by_case(timed, self.metric);
-        let (mean, wall) = (Mean::of(&ratios)?, Mean::of(&by_case(timed, Metric::Wall))?);
-        let total = |side: fn(&Pair) -> &Observation| {
-            timed.iter().map(|pair| side(pair).seconds(self.metric)).sum::<f64>()
-        };
+    /// Returns the figures, the mean log-ratio of wall times, and the ratio of total times.
+    fn measure(&self, timed: &[&Pair], checked: &[&Pair]) -> Option<(Speedup, Mean, Mean)> {
+        let log_ratios = |pairs, metric| by_case(pairs, |pair| pair.log_ratio(metric));
+        let mean = Mean::of(&log_ratios(timed, self.metric))?;
+        let wall = Mean::of(&log_ratios(timed, Metric::Wall))?;
+        // Rare slow cases can outweigh all the gains, so every case that ran counts towards the total.
+        let baseline = by_case(checked, |pair| pair.baseline.seconds(self.metric));
+        let total =
+            Mean::ratio(&baseline, &by_case(checked, |pair| pair.finalist.seconds(self.metric)))?;
         let speedup = Speedup {
             estimate: mean.value.exp(),
             lower: mean.lower(self.alpha).exp(),
             upper: mean.upper(self.alpha).exp().min(f64::MAX),
             alpha: self.alpha,
-            total: total(|pair| &pair.baseline) / total(|pair| &pair.finalist),
+            total: total.value,
             wall: wall.value.exp(),
-            worst: ratios.iter().copied().fold(f64::INFINITY, f64::min).exp(),
+            worst: log_ratios(checked, self.metric).into_iter().fold(f64::INFINITY, f64::min).exp(),
             pairs: timed.len(),
-            cases,
+            cases: total.count,
         };
-        Some((speedup, wall))
+        Some((speedup, wall, total))
     }
 
-    fn shortfall(&self, speedup: &Speedup, wall: Mean) -> Option<String> {
-        let costs_wall_time =
-            wall.upper(WALL_LOSS_ALPHA) < 0.0 || speedup.wall < 1.0 / self.min_speedup;
+    fn shortfall(&self, speedup: &Speedup, wall: Mean, total: Option<Mean>) -> Option<String> {
         if speedup.lower <= self.min_speedup {
             Some(format!(
                 "the lower bound {:.3}× is not above {}×",
                 speedup.lower, self.min_speedup
             ))
-        } else if speedup.total <= 1.0 {
+        } else if wall.upper(GUARD_ALPHA) < 0.0 || speedup.wall < 1.0 / self.min_speedup {
+            Some(format!("it saves CPU time but costs wall time ({:.3}×)", speedup.wall))
+        } else if total.is_some_and(|total| total.lower(GUARD_ALPHA) <= 1.0) {
             Some(format!(
-                "most cases are faster, but the total time is not ({:.3}×)",
+                "most cases are faster, but the total time is not clearly better ({:.3}×)",
                 speedup.total
             ))
-        } else if costs_wall_time {
-            Some(format!("it saves CPU time but costs wall time ({:.3}×)", speedup.wall))
         } else {
             None
         }
@@ -265,10 +264,10 @@ impl SpeedPlan {
 }
 
 /// Repeats of a case are averaged: they are no evidence about other cases.
-fn by_case(timed: &[&Pair], metric: Metric) -> Vec<f64> {
-    let mut ratios: BTreeMap<Digest, Vec<f64>> = BTreeMap::new();
-    for pair in timed {
-        ratios.entry(pair.case).or_default().push(pair.log_ratio(metric));
+fn by_case(pairs: &[&Pair], value: impl Fn(&Pair) -> f64) -> Vec<f64> {
+    let mut values: BTreeMap<Digest, Vec<f64>> = BTreeMap::new();
+    for pair in pairs {
+        values.entry(pair.case).or_default().push(value(pair));
     }
-    ratios.values().map(|repeats| repeats.iter().sum::<f64>() / repeats.len() as f64).collect()
+    values.values().map(|repeats| repeats.iter().sum::<f64>() / repeats.len() as f64).collect()
 }

@@ -2,6 +2,8 @@
 
 mod admit;
 mod brief;
+mod helpers;
+mod indent;
 mod snippets;
 mod tripwire;
 

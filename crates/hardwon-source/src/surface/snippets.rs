@@ -1,10 +1,12 @@
 //! Turns the loose code of a reply (whole functions, or a bare body) into edits.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use hardwon_core::{Blobs, Edit, Judged, Reason, Rejection, RelPath, Snapshot};
 
 use super::admit::body_edit;
+use super::helpers::{Helper, Helpers, words};
+use super::indent::{dedented, fitted, has_multiline_literal};
 use super::{Surface, reparse, some_names, text};
 use crate::catalog::Catalog;
 use crate::languages::Language;
@@ -26,20 +28,13 @@ struct Rewrite<'b> {
     text: String,
 }
 
-/// An import or item that came beside the functions.
-struct Helper {
-    names: Vec<String>,
-    text: String,
-    form: String,
-    is_import: bool,
-}
-
 #[derive(Default)]
 struct Reading<'b> {
     rewrites: BTreeMap<(&'b RelPath, &'b str), Rewrite<'b>>,
     helpers: Vec<Helper>,
     strangers: Vec<String>,
-    echoes: usize,
+    /// The files of all functions that were recognised, changed or not.
+    files: BTreeSet<&'b RelPath>,
 }
 
 impl Surface {
@@ -62,7 +57,7 @@ impl Surface {
                 parsed => bare.push((snippet, language, parsed.err())),
             }
         }
-        if reading.rewrites.is_empty() && reading.echoes == 0 {
+        if reading.files.is_empty() {
             match bare[..] {
                 [(snippet, language, ref error)] if reading.strangers.is_empty() => {
                     let body = as_body(language, &snippet.code)
@@ -81,11 +76,16 @@ impl Surface {
         let mut edits = Vec::new();
         let all_words: HashSet<&str> =
             reading.rewrites.values().flat_map(|rewrite| words(&rewrite.text)).collect();
-        for Rewrite { target: FileBody { path, body }, text: new } in reading.rewrites.values() {
+        for &path in &reading.files {
             let (language, original) = (self.language(path)?, text(parent, path, blobs)?);
-            let file = reparse(language, &original)?;
-            let needed = needed_helpers(new, &reading.helpers, &all_words, &file, path)?;
-            edits.push(body_edit(path, body, &original, fitted(new, &needed, body, &original)));
+            let helpers = Helpers::new_to(&reparse(language, &original)?, path, &reading.helpers)?;
+            for Rewrite { target, text } in
+                reading.rewrites.values().filter(|rewrite| rewrite.target.path == *path)
+            {
+                let text =
+                    fitted(text, &helpers.needed_by(text, &all_words), &target.body, &original);
+                edits.push(body_edit(path, &target.body, &original, text));
+            }
         }
         Ok(edits)
     }
@@ -115,29 +115,24 @@ impl<'b> Reading<'b> {
         named: &[RelPath],
         bodies: &'b [FileBody],
     ) -> Result<(), Rejection> {
-        let mut matched = Vec::new();
+        let (mut matched, mut files) = (Vec::new(), named.to_vec());
         let given = Catalog::of(syntax).bodies;
         for given in &given {
-            match find_target(given, named, bodies)? {
-                None => self.strangers.push(given.name.clone()),
-                Some(target) if target.body.fingerprint == given.fingerprint => self.echoes += 1,
-                Some(target) => self.rewrite(target, dedented(syntax, given))?,
-            }
-            if self.strangers.last() != Some(&given.name) {
-                matched.push(given.range().start);
+            let Some(target) = find_target(given, named, bodies)? else {
+                self.strangers.push(given.name.clone());
+                continue;
+            };
+            matched.push(given.range().start);
+            files.push(target.path.clone());
+            self.files.insert(&target.path);
+            if target.body.fingerprint != given.fingerprint {
+                self.rewrite(target, dedented(syntax, given))?;
             }
         }
         for declaration in syntax.language.declarations(syntax) {
             let inside = |offset: &usize| declaration.range.contains(offset);
             if !matched.iter().any(inside) {
-                let text = syntax.text[declaration.range.clone()].to_owned();
-                let form = form_of(syntax, declaration.range.end);
-                self.helpers.push(Helper {
-                    names: declaration.names,
-                    text,
-                    form,
-                    is_import: declaration.is_import,
-                });
+                self.helpers.push(Helper::new(declaration, syntax, files.clone()));
             } else if let Some(new) = given
                 .iter()
                 .find(|body| inside(&body.range().start) && !matched.contains(&body.range().start))
@@ -152,6 +147,7 @@ impl<'b> Reading<'b> {
     }
 
     fn rewrite(&mut self, target: &'b FileBody, text: String) -> Result<(), Rejection> {
+        self.files.insert(&target.path);
         match self
             .rewrites
             .insert((&target.path, &target.body.name), Rewrite { target, text: text.clone() })
@@ -197,122 +193,6 @@ fn find_target<'b>(
     }
 }
 
-/// The imports and helpers that `body` needs and its file lacks, in the reply's order.
-fn needed_helpers(
-    body: &str,
-    helpers: &[Helper],
-    used_anywhere: &HashSet<&str>,
-    file: &Syntax,
-    path: &RelPath,
-) -> Result<Vec<String>, Rejection> {
-    let declared = file.language.declarations(file);
-    let forms: HashSet<String> =
-        declared.iter().map(|declaration| form_of(file, declaration.range.end)).collect();
-    let is_declared =
-        |name: &String| declared.iter().any(|declaration| declaration.names.contains(name));
-    let is_new = |helper: &&Helper| {
-        !forms.contains(&helper.form) && !(helper.is_import && helper.names.iter().all(is_declared))
-    };
-    let (mut used, mut waiting): (HashSet<&str>, Vec<&Helper>) =
-        (words(body).collect(), helpers.iter().filter(is_new).collect());
-    if let Some(changed) =
-        waiting.iter().find(|helper| !helper.is_import && helper.names.iter().any(is_declared))
-    {
-        return Err(Reason::Contract.because(format!(
-            "it changes `{}` in {path}, which is not an editable body",
-            changed.names[0]
-        )));
-    }
-
-    let in_helpers = |name: &str| {
-        helpers
-            .iter()
-            .any(|helper| !helper.is_import && words(&helper.text).any(|word| word == name))
-    };
-    let mut needed: Vec<&Helper> = Vec::new();
-    while let Some(index) = waiting.iter().position(|helper| {
-        // Nothing names an imported trait, so such an import goes into every body.
-        let is_unnamed =
-            |name: &String| !used_anywhere.contains(name.as_str()) && !in_helpers(name);
-        helper.names.iter().any(|name| used.contains(name.as_str()))
-            || helper.is_import && helper.names.iter().all(is_unnamed)
-    }) {
-        let helper = waiting.remove(index);
-        if !body.contains(&helper.text) && needed.iter().all(|other| other.form != helper.form) {
-            used.extend(words(&helper.text));
-            needed.push(helper);
-        }
-    }
-    needed.sort_by_key(|helper| !helper.is_import);
-    let mut texts: Vec<String> = needed.iter().map(|helper| helper.text.clone()).collect();
-
-    let code = texts.concat() + body;
-    let has_wildcard = is_declared(&"*".to_owned()) || code.contains("::*");
-    let is_provided = |name: &str| {
-        let own_line = |line: &str| {
-            line.trim_start().starts_with("use ") && words(line).any(|word| word == name)
-        };
-        is_declared(&name.to_owned())
-            || code.contains(&format!("::{name}"))
-            || texts.iter().map(String::as_str).chain(body.lines()).any(own_line)
-    };
-    let mut missing: Vec<String> = used
-        .iter()
-        .filter(|name| !has_wildcard && !is_provided(name))
-        .filter_map(|name| file.language.usual_import(name))
-        .collect();
-    missing.sort();
-    texts.splice(0..0, missing);
-    Ok(texts)
-}
-
-/// The new body with `helpers` at its top, indented and with line endings as its file has them.
-fn fitted(new: &str, helpers: &[String], body: &Body, original: &str) -> String {
-    let helpers: String = helpers
-        .iter()
-        .flat_map(|helper| helper.lines())
-        .map(|line| format!("\n    {line}").trim_end_matches(' ').to_owned())
-        .collect();
-    let text = format!("{{{helpers}{}", &new[1..]);
-    let newline = if original.contains("\r\n") { "\r\n" } else { "\n" };
-    let indent = if has_multiline_literal(&text) {
-        ""
-    } else {
-        indent_at(original, body.function.whole.start)
-    };
-    let mut lines = text
-        .lines()
-        .map(|line| if line.is_empty() { String::new() } else { format!("{indent}{line}") })
-        .collect::<Vec<_>>();
-    lines[0] = lines[0].trim_start().to_owned();
-    lines.join(newline)
-}
-
-fn dedented(syntax: &Syntax, body: &Body) -> String {
-    let text = &syntax.text[body.range()];
-    let indent = if has_multiline_literal(text) {
-        ""
-    } else {
-        indent_at(syntax.text, body.function.whole.start)
-    };
-    text.replace(&format!("\n{indent}"), "\n")
-}
-
-/// Errs towards yes: moving such a text sideways would change its value.
-fn has_multiline_literal(text: &str) -> bool {
-    text.lines().any(|line| {
-        line.matches('"').count() % 2 == 1
-            || line.contains("\\\"")
-            || line.contains("'\"'")
-            || line.contains("#\"")
-    })
-}
-
-fn indent_at(text: &str, offset: usize) -> &str {
-    let line = &text[text[..offset].rfind('\n').map_or(0, |newline| newline + 1)..offset];
-    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
-}
-
 /// Whether the code is declarations only, as opposed to statements.
 fn is_declarations(syntax: &Syntax) -> bool {
     let declarations = syntax.language.declarations(syntax);
@@ -338,12 +218,6 @@ fn as_body(language: &'static dyn Language, code: &str) -> Option<String> {
     })
 }
 
-/// The tokens of the top-level declaration that ends at `end`.
-fn form_of(syntax: &Syntax, end: usize) -> String {
-    let node = syntax.root().first_named_child_for_byte(end - 1);
-    node.map_or(String::new(), |node| syntax.normal_form(node))
-}
-
 fn mentions_a_definition(snippet: &Snippet, bodies: &[FileBody]) -> bool {
     let words: Vec<&str> = words(&snippet.code).collect();
     words
@@ -353,10 +227,6 @@ fn mentions_a_definition(snippet: &Snippet, bodies: &[FileBody]) -> bool {
 
 fn last_name(body: &Body) -> &str {
     body.function.name.rsplit("::").next().unwrap_or_default()
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 fn unparsable(error: Option<&str>) -> Rejection {

@@ -23,7 +23,8 @@ pub(super) fn outline(syntax: &Syntax) -> Outline {
             let body = node.child_by_field_name("body");
             match (node.kind(), name, body) {
                 ("mod_item", Some(name), None) if is_test => {
-                    outline.test_modules.push(name.replace("::", "/"))
+                    outline.test_modules.push(name.replace("::", "/"));
+                    outline.hidden.push(range);
                 }
                 _ if is_test => outline.hidden.push(range),
                 ("function_item", Some(name), Some(body)) => {

@@ -50,7 +50,7 @@ fn beyond_the_body(token: &Token, ahead: &[&str], in_import: bool) -> Option<&'s
     Some(match *ahead {
         ["unsafe", ..] => "unsafe code",
         ["extern", ..] => "an `extern` item",
-        ["macro_rules", ..] => "a macro definition",
+        ["macro_rules" | "macro_rules!", ..] => "a macro definition",
         ["impl", ..] if token.within == "token_tree" => GLOBAL_IMPL,
         ["#", "[", name, ..] | ["#", "!", "[", name, ..] if !LOCAL_ATTRIBUTES.contains(&name) => {
             "an attribute that acts beyond the body"

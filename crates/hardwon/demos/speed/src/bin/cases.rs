@@ -1,7 +1,8 @@
 //! Prints a text of made-up words for the seed in its argument.
 
 fn main() {
-    let mut state: u64 = std::env::args().nth(1).and_then(|seed| seed.parse().ok()).expect("a seed");
+    let mut state: u64 =
+        std::env::args().nth(1).and_then(|seed| seed.parse().ok()).expect("a seed");
     let mut below = |bound: u64| {
         state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (state >> 33) % bound

@@ -1,0 +1,12 @@
+//! The `hardwon` program, as users run it, with real builds in a real sandbox.
+
+mod api;
+mod bad_candidates;
+mod bad_tasks;
+mod cargo;
+mod crashes;
+mod fixture;
+mod sandbox;
+mod sealed;
+mod server;
+mod workflow;

@@ -63,7 +63,7 @@ impl Compiler for Builder {
         let receipt = lab.build(source, limits, work)?;
         if let Some(rejection) = failure("the build", &receipt, &limits, Reason::Build)? {
             return Err(if is_baseline {
-                explain_to_user(rejection, &receipt)?.into()
+                explain_to_user(rejection, &receipt)?
             } else {
                 lab.with_compiler_errors(rejection, &receipt)?.into()
             });

@@ -229,12 +229,8 @@ pub fn skip(why: &str) {
         std::env::var_os("HARDWON_NO_SKIPS").is_none(),
         "this test may not be skipped here: {why}"
     );
-    writeln!(
-        std::io::stderr(),
-        "skipped {}: {why}",
-        std::thread::current().name().unwrap_or_default()
-    )
-    .unwrap();
+    let line = format!("skipped {}: {why}\n", std::thread::current().name().unwrap_or_default());
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
 /// Whether an optional program is installed. If not, the test is skipped.

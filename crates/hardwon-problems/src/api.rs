@@ -1,0 +1,310 @@
+//! All that a Rust decoder sees: its keys and the typed instances. This file uses only `std`.
+//!
+//! A decoder is one file that starts with `use crate::api::…` and defines
+//!
+//! ```text
+//! pub fn decode(keys: Keys, instance: &Knapsack, out: &mut Vec<usize>)
+//! ```
+//!
+//! `out` arrives empty and keeps its capacity between calls. Two more items are optional:
+//!
+//! - `pub fn prepare(instance: &Knapsack) -> T` runs once, and `decode` then takes `&T` or
+//!   `&mut T` in place of the instance. Scratch space may live there, but no call may depend on
+//!   an earlier one.
+//! - `pub const WANTS_ORDER: bool = true;` has the engine keep [`Keys::order`] up to date.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+
+/// One key in `[0, 1)` for each item, job, subset or city. It dereferences to a slice.
+#[derive(Clone, Copy, Debug)]
+pub struct Keys<'a> {
+    values: &'a [f64],
+    order: &'a [u32],
+}
+
+impl<'a> Keys<'a> {
+    /// Wraps keys, with their sorted order if that is known and an empty slice if not.
+    pub fn new(values: &'a [f64], order: &'a [u32]) -> Self {
+        Self { values, order }
+    }
+
+    /// The indices by rising key, ties by index. Without `WANTS_ORDER`, each call sorts.
+    pub fn order(self) -> Cow<'a, [u32]> {
+        if self.order.len() == self.values.len() {
+            return Cow::Borrowed(self.order);
+        }
+        Cow::Owned(sorted_by(self.values.len(), |index| self.values[index]))
+    }
+}
+
+impl Deref for Keys<'_> {
+    type Target = [f64];
+
+    fn deref(&self) -> &[f64] {
+        self.values
+    }
+}
+
+/// The indices `0..count` by rising `value`, ties by index.
+pub fn sorted_by(count: usize, value: impl Fn(usize) -> f64) -> Vec<u32> {
+    // Integers sort fastest. These rise with the value, and then with the index.
+    let rank = |index: usize| {
+        let bits = (value(index) + 0.0).to_bits();
+        let rising = if bits >> 63 == 0 { bits | 1 << 63 } else { !bits };
+        u128::from(rising) << 32 | index as u128
+    };
+    let mut ranks: Vec<u128> = (0..count).map(rank).collect();
+    ranks.sort_unstable();
+    ranks.iter().map(|&rank| rank as u32).collect()
+}
+
+/// Choose items of the greatest total profit that fit. A solution is distinct item indices.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Knapsack {
+    /// The weight of each item.
+    pub weights: Vec<f64>,
+    /// The profit of each item.
+    pub profits: Vec<f64>,
+    /// The most that the chosen items may weigh.
+    pub capacity: f64,
+}
+
+impl Knapsack {
+    /// The capacity, with room for rounding so that weights of 0.1 and 0.2 fit into 0.3.
+    pub fn limit(&self) -> f64 {
+        self.capacity + (self.capacity * 1e-12).min(0.25)
+    }
+
+    /// The items by falling profit for their weight, ties by index. Weightless items come first.
+    pub fn by_ratio(&self) -> Vec<u32> {
+        sorted_by(self.weights.len(), |item| match self.weights[item] {
+            0.0 => f64::NEG_INFINITY,
+            weight => -self.profits[item] / weight,
+        })
+    }
+}
+
+/// Order jobs on one machine for the least weighted tardiness. A solution is every job index once.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scheduling {
+    /// How long each job takes.
+    pub processing_times: Vec<f64>,
+    /// When each job should be finished.
+    pub due_dates: Vec<f64>,
+    /// What each job costs for a unit of time late.
+    pub weights: Vec<f64>,
+}
+
+/// Cover every element at the least total cost. A solution is distinct subset indices.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SetCover {
+    /// The elements of each subset, rising and without repeats.
+    pub subsets: Vec<Vec<usize>>,
+    /// The cost of each subset.
+    pub costs: Vec<f64>,
+    /// The elements are `0..universe_size`.
+    pub universe_size: usize,
+}
+
+/// Visit every city on the shortest round trip. A solution is every city index once.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tsp {
+    /// The distance from each city to each other.
+    pub distances: Distances,
+    /// Where each city lies, if that is known.
+    pub coordinates: Option<Vec<[f64; 2]>>,
+}
+
+/// A square table of distances. A large one that follows from coordinates is never stored.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Distances {
+    cities: usize,
+    table: Vec<f64>,
+    metric: Option<Metric>,
+    points: Vec<[f64; 2]>,
+}
+
+impl Distances {
+    /// Distances given row by row. Panics unless there are `cities` squared of them.
+    pub fn from_table(cities: usize, table: Vec<f64>) -> Self {
+        assert_eq!(table.len(), cities * cities, "a table of distances is square");
+        Self { cities, table, metric: None, points: Vec::new() }
+    }
+
+    /// Distances that follow from coordinates.
+    pub fn from_coordinates(metric: Metric, coordinates: &[[f64; 2]]) -> Self {
+        let points: Vec<_> = coordinates.iter().map(|&point| metric.project(point)).collect();
+        let mut distances = Self { cities: points.len(), table: Vec::new(), metric: Some(metric), points };
+        // Past these sizes a table misses the cache, and looking up is slower than computing.
+        let cities = distances.cities;
+        if cities <= if metric == Metric::Geographic { 1024 } else { 1024 } {
+            distances.table = (0..cities * cities).map(|cell| distances.get(cell / cities, cell % cities)).collect();
+        }
+        distances
+    }
+
+    /// The number of cities.
+    pub fn cities(&self) -> usize {
+        self.cities
+    }
+
+    /// The rule that the distances follow, unless they were given as a table.
+    pub fn metric(&self) -> Option<Metric> {
+        self.metric
+    }
+
+    /// The distance from one city to another.
+    #[inline]
+    pub fn get(&self, from: usize, to: usize) -> f64 {
+        match self.metric {
+            Some(_) if self.table.is_empty() && from == to => 0.0,
+            Some(metric) if self.table.is_empty() => metric.between(self.points[from], self.points[to]),
+            _ => self.table[from * self.cities + to],
+        }
+    }
+}
+
+/// A rule for the distance between two coordinates. All but the first are TSPLIB's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Metric {
+    /// The straight line.
+    Euclidean,
+    /// The straight line, rounded to the nearest whole number.
+    Rounded,
+    /// The straight line, rounded up.
+    Ceiling,
+    /// The straight line over the root of ten, rounded up.
+    PseudoEuclidean,
+    /// The sum of the two offsets, rounded.
+    Manhattan,
+    /// The larger of the two offsets, rounded.
+    Maximum,
+    /// Kilometres on a globe, from latitude and longitude written as degrees.minutes.
+    Geographic,
+}
+
+impl Metric {
+    #[allow(clippy::approx_constant, reason = "published tour lengths rest on this value of pi")]
+    fn project(self, point: [f64; 2]) -> [f64; 2] {
+        match self {
+            Self::Geographic => point.map(|x| 3.141592 * (x.trunc() + 5.0 * x.fract() / 3.0) / 180.0),
+            _ => point,
+        }
+    }
+
+    #[inline]
+    fn between(self, a: [f64; 2], b: [f64; 2]) -> f64 {
+        // Casts, because `floor` and `ceil` are library calls on baseline x86-64.
+        let down = |x: f64| x as i64 as f64;
+        let up = |x: f64| down(x) + f64::from(down(x) < x);
+        let (dx, dy) = ((a[0] - b[0]).abs(), (a[1] - b[1]).abs());
+        let squared = dx * dx + dy * dy;
+        match self {
+            Self::Euclidean => squared.sqrt(),
+            Self::Rounded => down(squared.sqrt() + 0.5),
+            Self::Ceiling => up(squared.sqrt()),
+            Self::PseudoEuclidean => up((squared / 10.0).sqrt()),
+            Self::Manhattan => down(dx + dy + 0.5),
+            Self::Maximum => down(dx.max(dy) + 0.5),
+            Self::Geographic => {
+                let cosine = 0.5 * ((1.0 + dy.cos()) * dx.cos() - (1.0 - dy.cos()) * (a[0] + b[0]).cos());
+                down(6378.388 * cosine.clamp(-1.0, 1.0).acos() + 1.0)
+            }
+        }
+    }
+}
+
+/// Finds the nearest among a set of cities: with a k-d tree where coordinates give the distances.
+pub struct Nearby<'a> {
+    distances: &'a Distances,
+    /// The middle of each range is a node, which splits the range along its axis.
+    cities: Vec<u32>,
+    nodes: Vec<Node>,
+    /// The place of each city in `cities`.
+    places: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Node {
+    axis: usize,
+    removed: bool,
+    /// Cities of its range that have not been removed.
+    present: u32,
+}
+
+impl<'a> Nearby<'a> {
+    /// An index of these cities.
+    pub fn new(distances: &'a Distances, cities: &[u32]) -> Self {
+        let (nodes, places) = (vec![Node::default(); cities.len()], vec![0; distances.cities]);
+        let mut nearby = Self { distances, cities: cities.to_vec(), nodes, places };
+        nearby.build(0, cities.len());
+        nearby
+    }
+
+    /// Takes one of its cities out of later answers.
+    pub fn remove(&mut self, city: usize) {
+        let (place, mut start, mut end) = (self.places[city] as usize, 0, self.cities.len());
+        while !self.nodes[place].removed {
+            let middle = (start + end) / 2;
+            self.nodes[middle].present -= 1;
+            self.nodes[middle].removed |= middle == place;
+            (start, end) = if place < middle { (start, middle) } else { (middle + 1, end) };
+        }
+    }
+
+    /// Fills `found` with the distance to and index of the `count` cities nearest to `city`,
+    /// nearest first. Ties go by index, except among cities at no distance.
+    pub fn nearest(&self, city: usize, count: usize, found: &mut Vec<(f64, u32)>) {
+        found.clear();
+        if count > 0 {
+            self.search(0, self.cities.len(), city, count, found);
+        }
+    }
+
+    fn build(&mut self, start: usize, end: usize) {
+        if start == end {
+            return;
+        }
+        let (middle, points, cities) = ((start + end) / 2, &self.distances.points, &mut self.cities[start..end]);
+        let mut axis = 0;
+        if let Some(metric) = self.distances.metric {
+            let spread = |axis: usize| {
+                let values = cities.iter().map(|&city| points[city as usize][axis]);
+                values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min)
+            };
+            // On a globe only latitude bounds the distance.
+            axis = usize::from(metric != Metric::Geographic && spread(1) > spread(0));
+            let along = |&city: &u32| points[city as usize][axis];
+            cities.select_nth_unstable_by(middle - start, |a, b| along(a).total_cmp(&along(b)));
+        }
+        self.nodes[middle] = Node { axis, removed: false, present: (end - start) as u32 };
+        self.places[self.cities[middle] as usize] = middle as u32;
+        self.build(start, middle);
+        self.build(middle + 1, end);
+    }
+
+    fn search(&self, start: usize, end: usize, city: usize, count: usize, found: &mut Vec<(f64, u32)>) {
+        let middle = (start + end) / 2;
+        if start == end || self.nodes[middle].present == 0 {
+            return;
+        }
+        let (Node { axis, removed, .. }, other) = (self.nodes[middle], self.cities[middle] as usize);
+        if !removed && other != city {
+            let entry = (self.distances.get(city, other), other as u32);
+            if found.len() < count || entry < found[count - 1] {
+                found.truncate(count - 1);
+                found.insert(found.partition_point(|&known| known < entry), entry);
+            }
+        }
+        let points = &self.distances.points;
+        let offset = self.distances.metric.map(|metric| (metric, points[city][axis] - points[other][axis]));
+        let mut halves = [(start, middle), (middle + 1, end)];
+        halves.rotate_left(usize::from(offset.is_some_and(|(_, offset)| offset > 0.0)));
+        self.search(halves[0].0, halves[0].1, city, count, found);
+        let least = offset.map_or(0.0, |(metric, offset)| metric.between([0.0; 2], [offset, 0.0]));
+        if found.get(count - 1).is_none_or(|&(furthest, _)| least <= furthest && furthest > 0.0) {
+            self.search(halves[1].0, halves[1].1, city, count, found);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The built-in decoders. Each is one file with the signature that [`crate::api`] describes, so a
+//! user's decoder can start from one, and take its place.
+//!
+//! None searches on its own. Each builds one solution, with at most two improving passes over it
+//! and repair steps that only add or only remove.
+
+pub mod knapsack;
+pub mod scheduling;
+pub mod seed;
+pub mod set_cover;
+pub mod tsp;
+
+use crate::api::{Keys, sorted_by};
+use crate::{Decoding, Family, Instance};
+
+/// Which of a family's two decoders to use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BuiltIn {
+    /// The best that ships.
+    #[default]
+    Default,
+    /// The plain reference, which takes things in the order of their keys.
+    Seed,
+}
+
+/// A decoder at work on one instance.
+pub type Decode<'a> = Box<dyn FnMut(Keys, &mut Vec<usize>) + 'a>;
+
+/// A built-in decoder that has done its preparation for one instance.
+pub struct Prepared<'a> {
+    instance: &'a Instance,
+    wants_order: bool,
+    copy: Box<dyn Fn() -> Decode<'a> + Send + Sync + 'a>,
+}
+
+impl<'a> Prepared<'a> {
+    /// An objective with scratch space of its own, for one thread.
+    pub fn decoding(&self) -> Decoding<'a, Decode<'a>> {
+        Decoding::new(self.instance, self.wants_order, (self.copy)())
+    }
+}
+
+impl BuiltIn {
+    /// Runs the decoder's preparation.
+    pub fn prepare(self, instance: &Instance) -> Prepared<'_> {
+        macro_rules! prepared {
+            ($($module:ident)::+, $state:expr) => {{
+                let state = $state;
+                let copy = move || -> Decode {
+                    let mut state = Clone::clone(&state);
+                    Box::new(move |keys, out| $($module)::+::decode(keys, &mut state, out))
+                };
+                Prepared { instance, wants_order: $($module)::+::WANTS_ORDER, copy: Box::new(copy) }
+            }};
+        }
+        match (self, instance) {
+            (Self::Default, Instance::Knapsack(items)) => prepared!(knapsack, knapsack::prepare(items)),
+            (Self::Default, Instance::Scheduling(jobs)) => prepared!(scheduling, scheduling::prepare(jobs)),
+            (Self::Default, Instance::SetCover(cover)) => prepared!(set_cover, set_cover::prepare(cover)),
+            (Self::Default, Instance::Tsp(cities)) => prepared!(tsp, tsp::prepare(cities)),
+            (Self::Seed, Instance::Knapsack(items)) => prepared!(seed::knapsack, items),
+            (Self::Seed, Instance::Scheduling(jobs)) => prepared!(seed::scheduling, jobs),
+            (Self::Seed, Instance::SetCover(cover)) => prepared!(seed::set_cover, cover),
+            (Self::Seed, Instance::Tsp(cities)) => prepared!(seed::tsp, cities),
+        }
+    }
+
+    /// The decoder's source, which builds against [`crate::API_SOURCE`] alone.
+    pub fn source(self, family: Family) -> &'static str {
+        match (self, family) {
+            (Self::Default, Family::Knapsack) => include_str!("knapsack.rs"),
+            (Self::Default, Family::Scheduling) => include_str!("scheduling.rs"),
+            (Self::Default, Family::SetCover) => include_str!("set_cover.rs"),
+            (Self::Default, Family::Tsp) => include_str!("tsp.rs"),
+            (Self::Seed, Family::Knapsack) => include_str!("seed/knapsack.rs"),
+            (Self::Seed, Family::Scheduling) => include_str!("seed/scheduling.rs"),
+            (Self::Seed, Family::SetCover) => include_str!("seed/set_cover.rs"),
+            (Self::Seed, Family::Tsp) => include_str!("seed/tsp.rs"),
+        }
+    }
+
+    /// Keys that a search with this decoder does well to start from.
+    pub fn starts(self, instance: &Instance) -> Vec<Vec<f64>> {
+        match (self, instance) {
+            (Self::Seed, _) | (_, Instance::Tsp(_)) => Vec::new(),
+            // Keys of one half leave these decoders' greedy rules as they are.
+            (_, Instance::Knapsack(_) | Instance::SetCover(_)) => vec![vec![0.5; instance.n_keys()]],
+            // If any order has no late job, the order by due date has none.
+            (_, Instance::Scheduling(jobs)) => {
+                let by_due_date = sorted_by(instance.n_keys(), |job| jobs.due_dates[job]);
+                vec![keys_for(instance.baseline()), keys_for(by_due_date.into_iter().map(|job| job as usize).collect())]
+            }
+        }
+    }
+}
+
+/// Evenly spaced keys that sort into this order.
+fn keys_for(order: Vec<usize>) -> Vec<f64> {
+    let mut keys = vec![0.0; order.len()];
+    for (place, &index) in order.iter().enumerate() {
+        keys[index] = (place as f64 + 0.5) / order.len() as f64;
+    }
+    keys
+}

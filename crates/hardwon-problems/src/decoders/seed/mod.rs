@@ -1,0 +1,6 @@
+//! The plain reference decoders, from which a campaign can start.
+
+pub mod knapsack;
+pub mod scheduling;
+pub mod set_cover;
+pub mod tsp;

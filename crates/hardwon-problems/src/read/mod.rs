@@ -1,0 +1,73 @@
+//! Reads instances from JSON or from each field's usual format.
+
+mod json;
+mod numbers;
+mod or_library;
+mod tardiness;
+mod tsplib;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use crate::{Family, Instance};
+
+/// The largest instance file that is read, in bytes.
+pub const LARGEST_FILE: u64 = 512 << 20;
+/// The most items, jobs, subsets, elements or cities.
+const MOST_ITEMS: usize = 10_000_000;
+/// Whole numbers up to here are exact, and no sum or product of them overflows.
+const LARGEST_NUMBER: f64 = 1e15;
+
+/// Why a file gave no instance. It shows no control characters, whatever the file held.
+#[derive(Debug, thiserror::Error)]
+#[error("{}{cause}", line.map(|line| format!("line {line}: ")).unwrap_or_default())]
+pub struct ReadError {
+    /// The line at fault, from 1, where there is one.
+    pub line: Option<usize>,
+    /// What is wrong.
+    pub cause: String,
+    /// What to do about it.
+    pub remedy: String,
+}
+
+impl ReadError {
+    fn new(line: impl Into<Option<usize>>, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { line: line.into(), cause: cause.into(), remedy: remedy.into() }
+    }
+}
+
+/// A piece of a user's text, made short and harmless to print.
+pub(crate) fn quote(text: &str) -> String {
+    let shown: String = text.chars().take(40).collect();
+    format!("{shown:?}{}", if shown.len() < text.len() { "…" } else { "" })
+}
+
+impl Family {
+    /// Reads every instance in a file. There is at least one.
+    pub fn read(self, path: &Path) -> Result<Vec<Instance>, ReadError> {
+        let unreadable = |error: std::io::Error| ReadError::new(None, error.to_string(), "check the path of the instance file");
+        let (file, mut bytes) = (File::open(path).map_err(unreadable)?, Vec::new());
+        // A pipe has no size to go by, so the reading is bounded too.
+        if file.metadata().map_err(unreadable)?.len() > LARGEST_FILE
+            || file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > LARGEST_FILE
+        {
+            let cause = format!("the file is larger than {} MiB", LARGEST_FILE >> 20);
+            return Err(ReadError::new(None, cause, "use a smaller instance; for cities, give coordinates"));
+        }
+        self.parse(&bytes)
+    }
+
+    /// Reads every instance in the content of a file. There is at least one.
+    pub fn parse(self, bytes: &[u8]) -> Result<Vec<Instance>, ReadError> {
+        let text = encoding_rs::UTF_8.decode(bytes).0;
+        match (text.trim_start().chars().next(), self) {
+            (None, _) => Err(ReadError::new(1, "the file is empty", format!("give a {self} instance"))),
+            (Some('{' | '['), _) => json::parse(self, &text).map(|instance| vec![instance]),
+            (_, Self::Knapsack) => Ok(vec![Instance::Knapsack(or_library::knapsack(&text)?)]),
+            (_, Self::Scheduling) => Ok(tardiness::parse(&text)?.into_iter().map(Instance::Scheduling).collect()),
+            (_, Self::SetCover) => Ok(vec![Instance::SetCover(or_library::set_cover(&text)?)]),
+            (_, Self::Tsp) => Ok(vec![Instance::Tsp(tsplib::parse(&text)?)]),
+        }
+    }
+}

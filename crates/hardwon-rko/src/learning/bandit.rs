@@ -1,0 +1,72 @@
+//! Picks among a fixed set of moves, in proportion to what each has lately gained for a try.
+
+use crate::random::Random;
+
+const SLOTS: usize = 256;
+
+pub(crate) struct Bandit<const ARMS: usize> {
+    gains: [f64; ARMS],
+    tries: [f64; ARMS],
+    /// Each arm fills a share of the slots, so a pick is one look-up.
+    slots: [u8; SLOTS],
+}
+
+impl<const ARMS: usize> Bandit<ARMS> {
+    pub fn new() -> Self {
+        let slots = std::array::from_fn(|slot| (slot % ARMS) as u8);
+        Self { gains: [0.0; ARMS], tries: [0.0; ARMS], slots }
+    }
+
+    #[inline]
+    pub fn pick(&mut self, random: &mut Random) -> usize {
+        let arm = usize::from(self.slots[random.below(SLOTS)]);
+        self.tries[arm] += 1.0;
+        arm
+    }
+
+    #[inline]
+    pub fn reward(&mut self, arm: usize, gain: f64) {
+        self.gains[arm] += gain;
+    }
+
+    pub fn dump(&self) -> Vec<usize> { (0..ARMS).map(|a| self.slots.iter().filter(|&&s| s as usize == a).count()).collect() }
+
+    /// Deals the slots anew, and keeps only the share `memory` of what was seen.
+    pub fn rebalance(&mut self, memory: f64) {
+        let (gains, tries) = (self.gains.iter().sum::<f64>(), self.tries.iter().sum::<f64>());
+        // Every arm is credited with a few average tries, so that bad luck doesn't bury it.
+        let (prior_gain, prior_tries) = (crate::knob!("PRIOR", 0.5), crate::knob!("PRIOR", 0.5) * tries / gains);
+        let rates: [f64; ARMS] =
+            std::array::from_fn(|arm| ((self.gains[arm] + prior_gain) / (self.tries[arm] + prior_tries)).powf(crate::knob!("POW", 2.0)));
+        let total: f64 = rates.iter().sum();
+        if total.is_normal() {
+            let (mut filled, mut share) = (0, 0.0);
+            for (arm, rate) in rates.iter().enumerate() {
+                share += rate / total;
+                let end = arm + 1 + (share * (SLOTS - ARMS) as f64).round() as usize;
+                self.slots[filled..end].fill(arm as u8);
+                filled = end;
+            }
+        }
+        self.gains.iter_mut().chain(&mut self.tries).for_each(|seen| *seen *= (memory / gains).min(crate::knob!("DECAY", 0.995)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bandit_follows_the_arm_that_pays_even_when_that_changes() {
+        let (mut bandit, mut random) = (Bandit::<8>::new(), Random::new(0, 0));
+        for paying in [2, 6] {
+            let mut hits = 0;
+            for _ in 0..60 {
+                hits = (0..200).filter(|_| bandit.pick(&mut random) == paying).count();
+                bandit.reward(paying, hits as f64 / 10.0);
+                bandit.rebalance(0.8);
+            }
+            assert!(hits > 140, "arm {paying} got {hits} of 200 picks");
+        }
+    }
+}

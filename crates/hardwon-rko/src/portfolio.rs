@@ -1,0 +1,97 @@
+//! Shares one thread's evaluations among the algorithms, by how much each has lately gained.
+
+use crate::algorithms::Metaheuristic;
+use crate::context::Context;
+use crate::learning::Tuner;
+use crate::meter::Stop;
+use crate::search::Plan;
+use crate::{Algorithm, Effort};
+
+/// Beside the guided annealer's 1, the weight of an algorithm that has gained nothing lately.
+const IDLE_WEIGHT: f64 = 0.004;
+/// The weight of an algorithm that keeps gaining faster than all others.
+const WINNING_WEIGHT: f64 = 4.0;
+
+pub(crate) struct Portfolio {
+    members: Vec<Member>,
+}
+
+struct Member {
+    algorithm: Algorithm,
+    /// Built at its first turn, so that a short search pays only for what it uses.
+    state: Option<Box<dyn Metaheuristic>>,
+    tuner: Tuner,
+    evaluations: u64,
+    /// How its recent turns compared with the portfolio's pace, from 0 to 1.
+    merit: f64,
+}
+
+impl Portfolio {
+    pub fn new(plan: &Plan) -> Self {
+        let member = |&algorithm: &Algorithm| {
+            let pinned = |name: &str| {
+                let mut pins = plan.pinned.iter().rev();
+                pins.find(|pin| pin.0 == algorithm && pin.1 == name).map(|pin| pin.2)
+            };
+            let tuner = Tuner::new(algorithm.parameters(), plan.adaptation, pinned);
+            Member { algorithm, state: None, tuner, evaluations: 0, merit: 0.0 }
+        };
+        Self { members: plan.algorithms.iter().map(member).collect() }
+    }
+
+    /// Gives out turns until the search stops.
+    pub fn run(&mut self, context: &mut Context) {
+        // The recent gain in the best cost for each evaluation.
+        let mut pace = 0.0;
+        loop {
+            let (start, cost) = (context.meter.evaluations, context.best.cost);
+            if self.members.len() > 1 {
+                context.turn_end = start + (start / 400).max(128);
+            }
+            let chosen = context.random.weighted(self.members.iter().map(Member::weight));
+            let member = &mut self.members[chosen];
+            let ended = member.take_turn(context);
+            let spent = context.meter.evaluations - start;
+            member.evaluations += spent;
+            if ended.is_err() {
+                return;
+            }
+            let gain = (cost - context.best.cost) / spent as f64;
+            let merit = if gain > pace { 1.0 - pace / gain } else { 0.0 };
+            member.merit += 0.3 * (merit - member.merit);
+            pace += 0.05 * (gain.min(f64::MAX) - pace);
+        }
+    }
+
+    pub fn efforts(&self) -> Vec<Effort> {
+        let effort = |member: &Member| Effort { algorithm: member.algorithm, evaluations: member.evaluations };
+        self.members.iter().map(effort).collect()
+    }
+}
+
+impl Member {
+    /// An annealer gains only at the end of a cooling, so its recent gains say little of its worth.
+    fn weight(&self) -> f64 {
+        match self.algorithm {
+            Algorithm::Guided => 1.0,
+            _ => crate::knob!("IDLE", IDLE_WEIGHT) + crate::knob!("WIN", WINNING_WEIGHT) * self.merit * self.merit,
+        }
+    }
+
+    fn take_turn(&mut self, context: &mut Context) -> Result<(), Stop> {
+        let state = self.state.get_or_insert_with(|| self.algorithm.start(context));
+        let turn_start = context.meter.evaluations;
+        loop {
+            let best_before = context.best.cost;
+            let reached = state.step(context, self.tuner.values())?;
+            let improved = context.best.cost < best_before;
+            if improved {
+                context.pool.offer(&context.best.keys, context.best.cost);
+            }
+            self.tuner.learn(reached, improved, &mut context.random);
+            if context.turn_left() == 0 && context.meter.evaluations > turn_start {
+                return Ok(());
+            }
+        }
+    }
+}

@@ -135,11 +135,14 @@ impl Distances {
     /// Distances that follow from coordinates.
     pub fn from_coordinates(metric: Metric, coordinates: &[[f64; 2]]) -> Self {
         let points: Vec<_> = coordinates.iter().map(|&point| metric.project(point)).collect();
-        let mut distances = Self { cities: points.len(), table: Vec::new(), metric: Some(metric), points };
-        // Past these sizes a table misses the cache, and looking up is slower than computing.
+        let mut distances =
+            Self { cities: points.len(), table: Vec::new(), metric: Some(metric), points };
+        // Past this size a table would miss the cache, and outgrow the instance.
         let cities = distances.cities;
-        if cities <= if metric == Metric::Geographic { 1024 } else { 1024 } {
-            distances.table = (0..cities * cities).map(|cell| distances.get(cell / cities, cell % cities)).collect();
+        if cities <= 1024 {
+            distances.table = (0..cities * cities)
+                .map(|cell| distances.get(cell / cities, cell % cities))
+                .collect();
         }
         distances
     }
@@ -159,7 +162,9 @@ impl Distances {
     pub fn get(&self, from: usize, to: usize) -> f64 {
         match self.metric {
             Some(_) if self.table.is_empty() && from == to => 0.0,
-            Some(metric) if self.table.is_empty() => metric.between(self.points[from], self.points[to]),
+            Some(metric) if self.table.is_empty() => {
+                metric.between(self.points[from], self.points[to])
+            }
             _ => self.table[from * self.cities + to],
         }
     }
@@ -188,7 +193,9 @@ impl Metric {
     #[allow(clippy::approx_constant, reason = "published tour lengths rest on this value of pi")]
     fn project(self, point: [f64; 2]) -> [f64; 2] {
         match self {
-            Self::Geographic => point.map(|x| 3.141592 * (x.trunc() + 5.0 * x.fract() / 3.0) / 180.0),
+            Self::Geographic => {
+                point.map(|x| 3.141592 * (x.trunc() + 5.0 * x.fract() / 3.0) / 180.0)
+            }
             _ => point,
         }
     }
@@ -208,7 +215,8 @@ impl Metric {
             Self::Manhattan => down(dx + dy + 0.5),
             Self::Maximum => down(dx.max(dy) + 0.5),
             Self::Geographic => {
-                let cosine = 0.5 * ((1.0 + dy.cos()) * dx.cos() - (1.0 - dy.cos()) * (a[0] + b[0]).cos());
+                let cosine =
+                    0.5 * ((1.0 + dy.cos()) * dx.cos() - (1.0 - dy.cos()) * (a[0] + b[0]).cos());
                 down(6378.388 * cosine.clamp(-1.0, 1.0).acos() + 1.0)
             }
         }
@@ -266,7 +274,8 @@ impl<'a> Nearby<'a> {
         if start == end {
             return;
         }
-        let (middle, points, cities) = ((start + end) / 2, &self.distances.points, &mut self.cities[start..end]);
+        let (middle, points, cities) =
+            ((start + end) / 2, &self.distances.points, &mut self.cities[start..end]);
         let mut axis = 0;
         if let Some(metric) = self.distances.metric {
             let spread = |axis: usize| {
@@ -284,12 +293,20 @@ impl<'a> Nearby<'a> {
         self.build(middle + 1, end);
     }
 
-    fn search(&self, start: usize, end: usize, city: usize, count: usize, found: &mut Vec<(f64, u32)>) {
+    fn search(
+        &self,
+        start: usize,
+        end: usize,
+        city: usize,
+        count: usize,
+        found: &mut Vec<(f64, u32)>,
+    ) {
         let middle = (start + end) / 2;
         if start == end || self.nodes[middle].present == 0 {
             return;
         }
-        let (Node { axis, removed, .. }, other) = (self.nodes[middle], self.cities[middle] as usize);
+        let (Node { axis, removed, .. }, other) =
+            (self.nodes[middle], self.cities[middle] as usize);
         if !removed && other != city {
             let entry = (self.distances.get(city, other), other as u32);
             if found.len() < count || entry < found[count - 1] {
@@ -298,7 +315,8 @@ impl<'a> Nearby<'a> {
             }
         }
         let points = &self.distances.points;
-        let offset = self.distances.metric.map(|metric| (metric, points[city][axis] - points[other][axis]));
+        let offset =
+            self.distances.metric.map(|metric| (metric, points[city][axis] - points[other][axis]));
         let mut halves = [(start, middle), (middle + 1, end)];
         halves.rotate_left(usize::from(offset.is_some_and(|(_, offset)| offset > 0.0)));
         self.search(halves[0].0, halves[0].1, city, count, found);

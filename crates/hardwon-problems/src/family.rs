@@ -52,7 +52,10 @@ impl FromStr for Family {
 
     fn from_str(name: &str) -> Result<Self, UnknownFamily> {
         let wanted = name.trim().to_ascii_lowercase().replace(['_', ' '], "-");
-        Self::ALL.into_iter().find(|family| family.name() == wanted).ok_or_else(|| UnknownFamily(name.to_owned()))
+        Self::ALL
+            .into_iter()
+            .find(|family| family.name() == wanted)
+            .ok_or_else(|| UnknownFamily(name.to_owned()))
     }
 }
 

@@ -46,10 +46,12 @@ fn knapsack(random: &mut Random, hard: bool, items: usize) -> Knapsack {
 
 /// Potts and Van Wassenhove's scheme: a share of late jobs, and a range of due dates.
 fn scheduling(random: &mut Random, hard: bool, jobs: usize) -> Scheduling {
-    let (processing_times, weights) = (whole_numbers(random, jobs, 1, 100), whole_numbers(random, jobs, 1, 10));
+    let (processing_times, weights) =
+        (whole_numbers(random, jobs, 1, 100), whole_numbers(random, jobs, 1, 10));
     let (late, range) = if hard { (0.6, 0.4) } else { (0.4, 0.6) };
     let at = |share: f64| (processing_times.iter().sum::<f64>() * share) as u64;
-    let due_dates = whole_numbers(random, jobs, at(1.0 - late - range / 2.0), at(1.0 - late + range / 2.0));
+    let due_dates =
+        whole_numbers(random, jobs, at(1.0 - late - range / 2.0), at(1.0 - late + range / 2.0));
     Scheduling { processing_times, due_dates, weights }
 }
 
@@ -84,5 +86,8 @@ fn tsp(random: &mut Random, hard: bool, cities: usize) -> Tsp {
             *city = [0, 1].map(|axis| (centre[axis] + shrink * city[axis]).round());
         }
     }
-    Tsp { distances: Distances::from_coordinates(Metric::Rounded, &coordinates), coordinates: Some(coordinates) }
+    Tsp {
+        distances: Distances::from_coordinates(Metric::Rounded, &coordinates),
+        coordinates: Some(coordinates),
+    }
 }

@@ -83,7 +83,8 @@ impl<'a> Scorer<'a> {
     /// A scorer for this instance.
     pub fn new(instance: &'a Instance) -> Self {
         let (problem, count) = (instance.problem(), instance.n_keys());
-        let elements = if let Instance::SetCover(cover) = instance { cover.universe_size } else { 0 };
+        let elements =
+            if let Instance::SetCover(cover) = instance { cover.universe_size } else { 0 };
         Self {
             problem,
             sense: instance.family().sense(),
@@ -106,7 +107,9 @@ impl<'a> Scorer<'a> {
             }
         }
         if self.needs_all && solution.len() < self.count {
-            return Err(Malformed::Missing((0..self.count).take_while(|&index| self.marks.contains(index)).count()));
+            return Err(Malformed::Missing(
+                (0..self.count).take_while(|&index| self.marks.contains(index)).count(),
+            ));
         }
         Ok(self.problem.measure(solution, &mut self.marks))
     }

@@ -76,9 +76,10 @@ pub fn solve(
     target: Option<f64>,
 ) -> Result<Solved, SolveError> {
     let sense = instance.family().sense();
-    let target = target.map(|target| sense.orient(target));
-    let floor = (sense == Sense::Minimize).then_some(0.0);
-    let search = search.target(target.filter(|&target| floor.is_none_or(|floor| !(target < floor))).or(floor));
+    let search = search.target(match (sense, target) {
+        (Sense::Minimize, None | Some(..0.0)) => Some(0.0),
+        _ => target.map(|target| sense.orient(target)),
+    });
     let search = decoder.starts(instance).into_iter().fold(search, Search::warm_start);
 
     // The first thread to get here prepares, on the search's clock; the others copy its work.

@@ -44,9 +44,14 @@ fn rugged(keys: Keys) -> f64 {
 }
 
 /// Nanoseconds for each evaluation, with the cost function's own time left in.
-fn own_cost<F: FnMut(Keys) -> f64>(algorithms: &[Algorithm], n_keys: usize, cost: fn() -> F) -> Result<f64, Error> {
+fn own_cost<F: FnMut(Keys) -> f64>(
+    algorithms: &[Algorithm],
+    n_keys: usize,
+    cost: fn() -> F,
+) -> Result<f64, Error> {
     median(|seed| {
-        let search = Search::new(n_keys).algorithms(algorithms.iter().copied()).seconds(0.1).seed(seed);
+        let search =
+            Search::new(n_keys).algorithms(algorithms.iter().copied()).seconds(0.1).seed(seed);
         let outcome = search.minimize(cost())?;
         Ok(outcome.elapsed.as_nanos() as f64 / outcome.evaluations as f64)
     })
@@ -56,37 +61,46 @@ fn own_cost<F: FnMut(Keys) -> f64>(algorithms: &[Algorithm], n_keys: usize, cost
 fn overrun(n_keys: usize, seed: u64) -> Result<f64, Error> {
     let (limit, mut slowest) = (Duration::from_millis(50 + 7 * seed), Duration::ZERO);
     let start = Instant::now();
-    let outcome = Search::new(n_keys).seconds(limit.as_secs_f64()).seed(seed).minimize(|keys: Keys| {
-        let start = Instant::now();
-        let cost = black_box(rugged(keys));
-        slowest = slowest.max(start.elapsed());
-        cost
-    })?;
+    let outcome =
+        Search::new(n_keys).seconds(limit.as_secs_f64()).seed(seed).minimize(|keys: Keys| {
+            let start = Instant::now();
+            let cost = black_box(rugged(keys));
+            slowest = slowest.max(start.elapsed());
+            cost
+        })?;
     let late = start.elapsed().saturating_sub(limit + slowest);
     drop(outcome);
     Ok(late.as_secs_f64() * 1e3)
 }
 
 fn main() -> Result<(), Error> {
-    println!("ns for each evaluation: a cost that reads three keys, a noisy one, an ever-falling one");
-    for (name, algorithms) in [("annealing", &[Algorithm::Annealing][..]), ("default", Algorithm::PORTFOLIO)] {
+    println!(
+        "ns for each evaluation: a cost that reads three keys, a noisy one, an ever-falling one"
+    );
+    for (name, algorithms) in
+        [("annealing", &[Algorithm::Annealing][..]), ("default", Algorithm::PORTFOLIO)]
+    {
         for n_keys in [100, 10_000] {
             let few = own_cost(algorithms, n_keys, || few_keys)?;
-            let (noisy, fall) = (own_cost(algorithms, n_keys, noise)?, own_cost(algorithms, n_keys, falling)?);
+            let (noisy, fall) =
+                (own_cost(algorithms, n_keys, noise)?, own_cost(algorithms, n_keys, falling)?);
             println!("  {name}, {n_keys} keys: {few:.1}, {noisy:.1}, {fall:.1}");
         }
     }
     println!("evaluations on two threads over those on one");
     for n_keys in [100, 10_000] {
         let ratio = median(|seed| {
-            let run = |threads| Search::new(n_keys).seconds(0.5).seed(seed).minimize_parallel(threads, || rugged);
+            let run = |threads| {
+                Search::new(n_keys).seconds(0.5).seed(seed).minimize_parallel(threads, || rugged)
+            };
             Ok(run(2)?.evaluations as f64 / run(1)?.evaluations as f64)
         })?;
         println!("  {n_keys} keys: {ratio:.2}");
     }
     println!("worst overrun of 20 time limits, in ms beyond one evaluation");
     for n_keys in [100, 10_000, 100_000] {
-        let worst = (0..20).try_fold(0.0, |worst: f64, seed| overrun(n_keys, seed).map(|late| worst.max(late)))?;
+        let worst = (0..20)
+            .try_fold(0.0, |worst: f64, seed| overrun(n_keys, seed).map(|late| worst.max(late)))?;
         println!("  {n_keys} keys: {worst:.2}");
     }
     Ok(())

@@ -165,7 +165,9 @@ impl<'a> Context<'a> {
         let (rows, batch) = (*rows, Batch { values, orders, rows: *rows });
         costs.clear();
         costs.resize(rows, f64::NAN);
-        if let Err(payload) = catch_unwind(AssertUnwindSafe(|| self.objective.cost_batch(batch, costs))) {
+        if let Err(payload) =
+            catch_unwind(AssertUnwindSafe(|| self.objective.cost_batch(batch, costs)))
+        {
             return Err(self.fail(panic_fault(payload), self.stage.values.clone(), rows));
         }
         for row in 0..rows {

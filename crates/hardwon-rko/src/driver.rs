@@ -39,7 +39,8 @@ pub(crate) fn run_together(
     };
     let shares = run.with_alarm(|| {
         thread::scope(|scope| {
-            let others: Vec<_> = (1..run.threads).map(|thread| scope.spawn(move || search(thread, None))).collect();
+            let others: Vec<_> =
+                (1..run.threads).map(|thread| scope.spawn(move || search(thread, None))).collect();
             let own = search(0, observer);
             let others = others.into_iter().map(|other| other.join().flatten());
             std::iter::once(own).chain(others).collect::<Result<Vec<_>, _>>()
@@ -87,11 +88,19 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn search(&self, thread: usize, objective: &mut dyn Objective, mut observer: Option<Box<Observer>>) -> Share {
+    fn search(
+        &self,
+        thread: usize,
+        objective: &mut dyn Objective,
+        mut observer: Option<Box<Observer>>,
+    ) -> Share {
         let plan = self.plan;
-        let own_part = |total: u64| total / self.threads as u64 + u64::from((thread as u64) < total % self.threads as u64);
+        let own_part = |total: u64| {
+            total / self.threads as u64 + u64::from((thread as u64) < total % self.threads as u64)
+        };
         let limits = Limits { evaluations: plan.limits.evaluations.map(own_part), ..plan.limits };
-        let meter = Meter::new(&self.board, limits, observer.as_deref_mut().map(|observer| observer as _));
+        let meter =
+            Meter::new(&self.board, limits, observer.as_deref_mut().map(|observer| observer as _));
         let random = Random::new(plan.seed, thread);
         let mut context = Context::new(plan.n_keys, objective, random, &self.pool, meter);
         let mut portfolio = Portfolio::new(plan);
@@ -99,7 +108,13 @@ impl<'a> Run<'a> {
             portfolio.run(&mut context);
         }
         let Context { best, fault, meter, .. } = context;
-        Share { best, fault, evaluations: meter.evaluations, history: meter.history, efforts: portfolio.efforts() }
+        Share {
+            best,
+            fault,
+            evaluations: meter.evaluations,
+            history: meter.history,
+            efforts: portfolio.efforts(),
+        }
     }
 
     /// Evaluates the warm starts, or else random keys, so that every algorithm has a start.
@@ -124,24 +139,29 @@ impl<'a> Run<'a> {
         // Threads read the clock and the tally a moment apart.
         for later in 1..history.len() {
             history[later].elapsed = history[later].elapsed.max(history[later - 1].elapsed);
-            history[later].evaluations = history[later].evaluations.max(history[later - 1].evaluations);
+            history[later].evaluations =
+                history[later].evaluations.max(history[later - 1].evaluations);
         }
         let mut efforts = shares[0].efforts.clone();
         for share in &shares[1..] {
-            efforts.iter_mut().zip(&share.efforts).for_each(|(sum, part)| sum.evaluations += part.evaluations);
+            efforts
+                .iter_mut()
+                .zip(&share.efforts)
+                .for_each(|(sum, part)| sum.evaluations += part.evaluations);
         }
         efforts.retain(|effort| effort.evaluations > 0);
 
         let bests = shares.into_iter().map(|share| share.best).filter(|best| best.cost.is_finite());
-        let best = bests.min_by(|a, b| a.cost.total_cmp(&b.cost)).map(|Solution { keys, cost }| Outcome {
-            keys,
-            cost,
-            evaluations,
-            elapsed: self.board.start.elapsed(),
-            stop: self.board.reason().unwrap_or(StopReason::Evaluations),
-            history,
-            efforts,
-        });
+        let best =
+            bests.min_by(|a, b| a.cost.total_cmp(&b.cost)).map(|Solution { keys, cost }| Outcome {
+                keys,
+                cost,
+                evaluations,
+                elapsed: self.board.start.elapsed(),
+                stop: self.board.reason().unwrap_or(StopReason::Evaluations),
+                history,
+                efforts,
+            });
         match fault {
             Some((fault, keys)) => Err(Error::Objective(Box::new(Failure { fault, keys, best }))),
             None => Ok(best.expect("every thread evaluates at least once")),

@@ -39,12 +39,3 @@ pub use learning::{Adaptation, Parameter};
 pub use objective::{Batch, Keys, Objective, batched, ordered};
 pub use outcome::{Effort, Error, Failure, Fault, Outcome, Progress, StopReason};
 pub use search::Search;
-
-#[doc(hidden)]
-#[macro_export]
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        static V: std::sync::LazyLock<f64> = std::sync::LazyLock::new(|| std::env::var($name).map_or($default, |v| v.parse().unwrap()));
-        *V
-    }};
-}

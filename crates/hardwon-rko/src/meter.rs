@@ -75,7 +75,11 @@ pub(crate) struct Meter<'a> {
 
 impl<'a> Meter<'a> {
     /// `limits.evaluations` is this thread's own share.
-    pub fn new(board: &'a Board, limits: Limits<'a>, observer: Option<&'a mut Observer<'a>>) -> Self {
+    pub fn new(
+        board: &'a Board,
+        limits: Limits<'a>,
+        observer: Option<&'a mut Observer<'a>>,
+    ) -> Self {
         Self {
             evaluations: 0,
             history: Vec::with_capacity(2048),
@@ -120,7 +124,8 @@ impl<'a> Meter<'a> {
     fn poll(&mut self, best_cost: f64) -> Result<(), Stop> {
         let now = self.board.start.elapsed();
         let fresh = self.evaluations - self.polled_evaluations;
-        let fitting = u128::from(fresh) * POLL_INTERVAL.as_nanos() / (now - self.polled_at).as_nanos().max(1);
+        let fitting =
+            u128::from(fresh) * POLL_INTERVAL.as_nanos() / (now - self.polled_at).as_nanos().max(1);
         let stride = (fitting as u64).min(2 * fresh).clamp(1, MOST_EVALUATIONS_BETWEEN_POLLS);
         self.next_poll = self.evaluations + stride.min(self.allowance());
         (self.polled_at, self.polled_evaluations) = (now, self.evaluations);
@@ -136,7 +141,9 @@ impl<'a> Meter<'a> {
             self.record(progress);
         }
 
-        if self.limits.cancel.is_some_and(|flag| flag.load(Relaxed)) || self.report(&progress).is_break() {
+        if self.limits.cancel.is_some_and(|flag| flag.load(Relaxed))
+            || self.report(&progress).is_break()
+        {
             self.board.stop(StopReason::Cancelled);
         }
         if self.limits.time.is_some_and(|limit| now >= limit) {
@@ -157,7 +164,8 @@ impl<'a> Meter<'a> {
     }
 
     fn report(&mut self, progress: &Progress) -> ControlFlow<()> {
-        let due = self.reported_at.is_zero() || progress.elapsed >= self.reported_at + REPORT_INTERVAL;
+        let due =
+            self.reported_at.is_zero() || progress.elapsed >= self.reported_at + REPORT_INTERVAL;
         match &mut self.observer {
             Some(observer) if due && progress.cost.is_finite() => {
                 self.reported_at = progress.elapsed;

@@ -87,7 +87,9 @@ pub struct Failure {
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Fault {
     /// It returned NaN or an infinity.
-    #[error("returned {0}; it must return a finite number, so give a bad solution a finite penalty")]
+    #[error(
+        "returned {0}; it must return a finite number, so give a bad solution a finite penalty"
+    )]
     NotFinite(f64),
     /// It panicked, with this message.
     #[error("panicked: {0}")]

@@ -8,9 +8,9 @@ use crate::search::Plan;
 use crate::{Algorithm, Effort};
 
 /// Beside the guided annealer's 1, the weight of an algorithm that has gained nothing lately.
-const IDLE_WEIGHT: f64 = 0.004;
+const IDLE_WEIGHT: f64 = 0.003;
 /// The weight of an algorithm that keeps gaining faster than all others.
-const WINNING_WEIGHT: f64 = 4.0;
+const WINNING_WEIGHT: f64 = 3.0;
 
 pub(crate) struct Portfolio {
     members: Vec<Member>,
@@ -64,7 +64,10 @@ impl Portfolio {
     }
 
     pub fn efforts(&self) -> Vec<Effort> {
-        let effort = |member: &Member| Effort { algorithm: member.algorithm, evaluations: member.evaluations };
+        let effort = |member: &Member| Effort {
+            algorithm: member.algorithm,
+            evaluations: member.evaluations,
+        };
         self.members.iter().map(effort).collect()
     }
 }
@@ -74,7 +77,7 @@ impl Member {
     fn weight(&self) -> f64 {
         match self.algorithm {
             Algorithm::Guided => 1.0,
-            _ => crate::knob!("IDLE", IDLE_WEIGHT) + crate::knob!("WIN", WINNING_WEIGHT) * self.merit * self.merit,
+            _ => IDLE_WEIGHT + WINNING_WEIGHT * self.merit * self.merit,
         }
     }
 

@@ -138,7 +138,8 @@ impl<'a> Search<'a> {
         let plan = &mut self.plan;
         if let Some(seconds) = self.seconds {
             let time = Duration::try_from_secs_f64(seconds);
-            plan.limits.time = Some(time.map_err(|_| format!("a time limit can't be {seconds} seconds"))?);
+            plan.limits.time =
+                Some(time.map_err(|_| format!("a time limit can't be {seconds} seconds"))?);
         }
         let Limits { time, evaluations, target, cancel } = plan.limits;
         let ends = time.is_some() || evaluations.is_some() || target.is_some();
@@ -162,6 +163,8 @@ impl<'a> Search<'a> {
                 format!("a warm start must be {} keys, each at least 0 and below 1", plan.n_keys),
             )?;
         }
-        plan.pinned.iter().try_for_each(|(algorithm, name, value)| algorithm.check_parameter(name, *value))
+        plan.pinned
+            .iter()
+            .try_for_each(|(algorithm, name, value)| algorithm.check_parameter(name, *value))
     }
 }

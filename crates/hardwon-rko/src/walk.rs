@@ -80,7 +80,8 @@ fn walk_in_batches<W: Walker>(
             point.load(stage.row(row), stage.costs[row]);
         }
         let longest = stage.capacity.min(MOST_MOVES_AT_ONCE) as f64;
-        stage.speculation = (stage.speculation * 1.05 / (1.0 + 0.08 * f64::from(changes))).clamp(2.0, longest);
+        stage.speculation =
+            (stage.speculation * 1.05 / (1.0 + 0.08 * f64::from(changes))).clamp(2.0, longest);
     }
     Ok(())
 }

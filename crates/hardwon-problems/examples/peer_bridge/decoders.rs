@@ -3,8 +3,8 @@
 use std::error::Error;
 use std::path::Path;
 
-use hardwon_problems::api::Knapsack;
 use hardwon_problems::api::Keys;
+use hardwon_problems::api::Knapsack;
 use hardwon_problems::{BuiltIn, Family, Instance};
 
 /// What a unit over a capacity costs.
@@ -24,7 +24,11 @@ pub fn load(decoder: &str, path: &Path, index: usize) -> Result<(usize, Cost), B
         return Ok((instance.n_keys(), Box::new(|keys| threshold(items, &keys))));
     }
     let mut decoding = BuiltIn::Seed.prepare(instance).decoding();
-    let cost = move |keys: Keys| decoding.solution(keys).map_or(f64::NAN, |(_, score)| family.sense().orient(score.objective));
+    let cost = move |keys: Keys| {
+        decoding
+            .solution(keys)
+            .map_or(f64::NAN, |(_, score)| family.sense().orient(score.objective))
+    };
     Ok((instance.n_keys(), Box::new(cost)))
 }
 
@@ -54,7 +58,13 @@ fn assignment(text: &str) -> Result<(usize, Cost), Box<dyn Error>> {
             total += costs[agent * jobs + job];
             loads[agent] += uses[agent * jobs + job];
         }
-        total + PENALTY * loads.iter().zip(capacities).map(|(load, capacity)| (load - capacity).max(0.0)).sum::<f64>()
+        total
+            + PENALTY
+                * loads
+                    .iter()
+                    .zip(capacities)
+                    .map(|(load, capacity)| (load - capacity).max(0.0))
+                    .sum::<f64>()
     };
     Ok((jobs, Box::new(cost)))
 }

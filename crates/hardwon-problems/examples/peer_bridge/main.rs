@@ -30,12 +30,14 @@ struct Record {
 }
 
 impl Record {
-    const EMPTY: Self = Self { start: None, evaluations: 0, best: f64::INFINITY, gains: Vec::new() };
+    const EMPTY: Self =
+        Self { start: None, evaluations: 0, best: f64::INFINITY, gains: Vec::new() };
 }
 
 fn load() -> (usize, decoders::Cost) {
     let (decoder, path, index) = ROW.lock().unwrap().clone().expect("a row is open");
-    decoders::load(&decoder, &path, index).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
+    decoders::load(&decoder, &path, index)
+        .unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
 fn evaluate(keys: Keys) -> f64 {
@@ -60,9 +62,14 @@ fn evaluate(keys: Keys) -> f64 {
 /// # Safety
 /// Both pointers are C strings.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn bridge_open(decoder: *const c_char, path: *const c_char, index: usize) -> usize {
+pub unsafe extern "C" fn bridge_open(
+    decoder: *const c_char,
+    path: *const c_char,
+    index: usize,
+) -> usize {
     // SAFETY: the caller vouches for both.
-    let [decoder, path] = [decoder, path].map(|text| unsafe { CStr::from_ptr(text) }.to_string_lossy());
+    let [decoder, path] =
+        [decoder, path].map(|text| unsafe { CStr::from_ptr(text) }.to_string_lossy());
     *ROW.lock().unwrap() = Some((decoder.into_owned(), Path::new(&*path).to_owned(), index));
     *RECORD.lock().unwrap() = Record::EMPTY;
     load().0
@@ -99,11 +106,23 @@ pub extern "C" fn bridge_evaluations() -> u64 {
 /// The best cost on record within so many seconds.
 #[unsafe(no_mangle)]
 pub extern "C" fn bridge_cost_after(seconds: f64) -> f64 {
-    RECORD.lock().unwrap().gains.iter().rfind(|gain| gain[0] <= seconds).map_or(f64::INFINITY, |gain| gain[1])
+    RECORD
+        .lock()
+        .unwrap()
+        .gains
+        .iter()
+        .rfind(|gain| gain[0] <= seconds)
+        .map_or(f64::INFINITY, |gain| gain[1])
 }
 
 /// The seconds on record until a cost this low, or infinity.
 #[unsafe(no_mangle)]
 pub extern "C" fn bridge_seconds_until(cost: f64) -> f64 {
-    RECORD.lock().unwrap().gains.iter().find(|gain| gain[1] <= cost).map_or(f64::INFINITY, |gain| gain[0])
+    RECORD
+        .lock()
+        .unwrap()
+        .gains
+        .iter()
+        .find(|gain| gain[1] <= cost)
+        .map_or(f64::INFINITY, |gain| gain[0])
 }

@@ -24,7 +24,7 @@ pub struct Prepared {
 struct Item {
     index: usize,
     weight: f64,
-    /// The item is wanted if its key is below this.
+    /// Below one half, a lower key asks for the item. Above one half, a higher key puts it off.
     threshold: f64,
 }
 
@@ -40,7 +40,13 @@ pub fn prepare(instance: &Knapsack) -> Prepared {
         !fits
     });
     let Some(split) = split else {
-        return Prepared { packed: order, room: slack, core: Vec::new(), fillers: Vec::new(), skipped: Vec::new() };
+        return Prepared {
+            packed: order,
+            room: slack,
+            core: Vec::new(),
+            fillers: Vec::new(),
+            skipped: Vec::new(),
+        };
     };
 
     // Overturning an item takes its margin off the fractional optimum, which is only `headroom`
@@ -48,18 +54,29 @@ pub fn prepare(instance: &Knapsack) -> Prepared {
     let price = profits[order[split]] / weights[order[split]];
     let margin = |place: usize| (profits[order[place]] - price * weights[order[place]]).abs();
     let headroom = price * slack * (1.0 + 1e-9);
-    let mut open: Vec<usize> = (0..order.len()).filter(|&place| margin(place) <= headroom || place == split).collect();
-    open.sort_by(|&a, &b| margin(a).total_cmp(&margin(b)).then(a.abs_diff(split).cmp(&b.abs_diff(split))));
+    let mut open: Vec<usize> =
+        (0..order.len()).filter(|&place| margin(place) <= headroom || place == split).collect();
+    open.sort_by(|&a, &b| {
+        margin(a).total_cmp(&margin(b)).then(a.abs_diff(split).cmp(&b.abs_diff(split)))
+    });
     // Each side gets half the core, however many ties the other has.
     let mut thresholds = vec![None; order.len()];
     for before in [true, false] {
-        for (rank, &place) in open.iter().filter(|&&place| (place < split) == before).take(CORE / 2).enumerate() {
+        for (rank, &place) in
+            open.iter().filter(|&&place| (place < split) == before).take(CORE / 2).enumerate()
+        {
             let overturn = 0.45 / (1.0 + rank as f64 / 4.0);
             thresholds[place] = Some(if before { 1.0 - overturn } else { overturn });
         }
     }
 
-    let mut prepared = Prepared { packed: Vec::new(), room: instance.limit(), core: Vec::new(), fillers: Vec::new(), skipped: Vec::new() };
+    let mut prepared = Prepared {
+        packed: Vec::new(),
+        room: instance.limit(),
+        core: Vec::new(),
+        fillers: Vec::new(),
+        skipped: Vec::new(),
+    };
     for (place, &index) in order.iter().enumerate() {
         let item = |threshold| Item { index, weight: weights[index], threshold };
         match thresholds[place] {
@@ -68,7 +85,7 @@ pub fn prepare(instance: &Knapsack) -> Prepared {
                 prepared.packed.push(index);
                 prepared.room -= weights[index];
             }
-            None if margin(place) <= headroom && weights[index] <= slack => prepared.fillers.push(item(0.0)),
+            None if weights[index] <= slack => prepared.fillers.push(item(0.0)),
             None => {}
         }
     }
@@ -76,7 +93,7 @@ pub fn prepare(instance: &Knapsack) -> Prepared {
     prepared
 }
 
-/// Packs the wanted items that fit, then fills up with the others.
+/// Packs the items that keys ask for, then the rest by ratio, and last those that keys put off.
 pub fn decode(keys: Keys, prepared: &mut Prepared, out: &mut Vec<usize>) {
     let Prepared { packed, room, core, fillers, skipped } = prepared;
     let mut room = *room;
@@ -88,8 +105,9 @@ pub fn decode(keys: Keys, prepared: &mut Prepared, out: &mut Vec<usize>) {
     };
     out.extend_from_slice(packed);
     skipped.clear();
-    // From the worst ratio up, so that an item that a key asks for pushes out the marginal ones.
-    for item in core.iter().filter(|item| item.threshold < 0.5 && keys[item.index] < item.threshold) {
+    // These go first, so that an item that its key asks for pushes out the marginal ones.
+    for item in core.iter().filter(|item| item.threshold < 0.5 && keys[item.index] < item.threshold)
+    {
         pack(item, out);
     }
     for item in core.iter() {

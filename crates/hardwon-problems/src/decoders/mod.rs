@@ -54,9 +54,15 @@ impl BuiltIn {
             }};
         }
         match (self, instance) {
-            (Self::Default, Instance::Knapsack(items)) => prepared!(knapsack, knapsack::prepare(items)),
-            (Self::Default, Instance::Scheduling(jobs)) => prepared!(scheduling, scheduling::prepare(jobs)),
-            (Self::Default, Instance::SetCover(cover)) => prepared!(set_cover, set_cover::prepare(cover)),
+            (Self::Default, Instance::Knapsack(items)) => {
+                prepared!(knapsack, knapsack::prepare(items))
+            }
+            (Self::Default, Instance::Scheduling(jobs)) => {
+                prepared!(scheduling, scheduling::prepare(jobs))
+            }
+            (Self::Default, Instance::SetCover(cover)) => {
+                prepared!(set_cover, set_cover::prepare(cover))
+            }
             (Self::Default, Instance::Tsp(cities)) => prepared!(tsp, tsp::prepare(cities)),
             (Self::Seed, Instance::Knapsack(items)) => prepared!(seed::knapsack, items),
             (Self::Seed, Instance::Scheduling(jobs)) => prepared!(seed::scheduling, jobs),
@@ -83,12 +89,20 @@ impl BuiltIn {
     pub fn starts(self, instance: &Instance) -> Vec<Vec<f64>> {
         match (self, instance) {
             (Self::Seed, _) | (_, Instance::Tsp(_)) => Vec::new(),
-            // Keys of one half leave these decoders' greedy rules as they are.
-            (_, Instance::Knapsack(_) | Instance::SetCover(_)) => vec![vec![0.5; instance.n_keys()]],
+            // Keys of one half leave a greedy rule as it is, and a key of zero forces a subset in.
+            (_, Instance::Knapsack(_)) => vec![vec![0.5; instance.n_keys()]],
+            (_, Instance::SetCover(_)) => {
+                let mut starts = vec![vec![0.5; instance.n_keys()]; 2];
+                instance.baseline().into_iter().for_each(|subset| starts[1][subset] = 0.0);
+                starts
+            }
             // If any order has no late job, the order by due date has none.
             (_, Instance::Scheduling(jobs)) => {
                 let by_due_date = sorted_by(instance.n_keys(), |job| jobs.due_dates[job]);
-                vec![keys_for(instance.baseline()), keys_for(by_due_date.into_iter().map(|job| job as usize).collect())]
+                vec![
+                    keys_for(instance.baseline()),
+                    keys_for(by_due_date.into_iter().map(|job| job as usize).collect()),
+                ]
             }
         }
     }

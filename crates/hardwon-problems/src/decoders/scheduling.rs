@@ -30,14 +30,15 @@ pub fn prepare(instance: &Scheduling) -> Vec<Job> {
 /// Carries a job towards the end for as long as letting the next one go first is cheaper.
 pub fn decode(keys: Keys, jobs: &[Job], out: &mut Vec<usize>) {
     let order = keys.order();
-    if hardwon_rko::knob!("PLAIN", 0.0) > 0.0 { return out.extend(order.iter().map(|&j| j as usize)); }
     let Some((&first, rest)) = order.split_first() else { return };
     let (mut held, mut now) = (first as usize, 0.0);
     out.extend(rest.iter().map(|&next| {
         let mut going = next as usize;
         let (a, b) = (jobs[held], jobs[going]);
         let end = now + a.time + b.time;
-        if a.tardiness(now + a.time) + b.tardiness(end) <= b.tardiness(now + b.time) + a.tardiness(end) {
+        if a.tardiness(now + a.time) + b.tardiness(end)
+            <= b.tardiness(now + b.time) + a.tardiness(end)
+        {
             std::mem::swap(&mut held, &mut going);
         }
         now += jobs[going].time;

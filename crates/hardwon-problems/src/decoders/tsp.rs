@@ -1,11 +1,15 @@
 //! Inserts the cities in the order of their keys, each where it lengthens the tour least.
 
-use crate::api::{Distances, Keys, Nearby, Tsp};
-use hardwon_rko::knob;
+use crate::api::{Distances, Keys, Nearby, Tsp, sorted_by};
 
 /// Has the engine keep the keys sorted.
 pub const WANTS_ORDER: bool = true;
 
+/// A city may go on either side of this many of its nearest cities in the tour.
+const NEIGHBOURS_TRIED: usize = 4;
+/// Cities of the first wave list all the others as neighbours, and later ones only a few.
+const FIRST_WAVE: usize = 1024;
+const NEIGHBOURS_KEPT: usize = 12;
 const ABSENT: u32 = u32::MAX;
 
 /// Each city's wave and neighbours, with the tour under construction.
@@ -38,15 +42,24 @@ pub fn prepare(instance: &Tsp) -> Prepared<'_> {
     let (mut waves, mut neighbours) = (vec![0; count], vec![Vec::new(); count]);
     let (mut wave_count, mut start, mut earlier, mut found) = (0, 0, None::<Nearby>, Vec::new());
     while start < count {
-        let end = (4 * start).max(knob!("WAVE", 256.0) as usize).min(count);
+        let end = (4 * start).max(FIRST_WAVE).min(count);
         let nearby = Nearby::new(distances, &cities[..end]);
         for city in cities[start..end].iter().map(|&city| city as usize) {
             waves[city] = wave_count;
-            nearby.nearest(city, if start == 0 { end } else { 12 }, &mut found);
-            neighbours[city].extend(found.iter().map(|&(_, other)| other));
-            if let Some(earlier) = &earlier {
-                earlier.nearest(city, 1, &mut found);
-                neighbours[city].push(found[0].1);
+            let Some(earlier) = &earlier else {
+                let places = sorted_by(end, |place| distances.get(city, cities[place] as usize));
+                neighbours[city].extend(
+                    places
+                        .iter()
+                        .map(|&place| cities[place as usize])
+                        .filter(|&other| other as usize != city),
+                );
+                continue;
+            };
+            // The one from an earlier wave is sure to be in the tour.
+            for (index, wanted) in [(&nearby, NEIGHBOURS_KEPT), (earlier, 1)] {
+                index.nearest(city, wanted, &mut found);
+                neighbours[city].extend(found.iter().map(|&(_, other)| other));
             }
         }
         (wave_count, start, earlier) = (wave_count + 1, end, Some(nearby));
@@ -66,12 +79,6 @@ pub fn decode(keys: Keys, prepared: &mut Prepared, out: &mut Vec<usize>) {
             }
         }
     }
-    if order.len() > 3 { for _ in 0..knob!("OR", 0.0) as usize {
-        for city in 0..order.len() as u32 {
-            prepared.remove(city);
-            prepared.insert(city);
-        }
-    } }
     let mut city = 0;
     out.extend((0..order.len()).map(|_| {
         let next = prepared.links[city].next as usize;
@@ -82,11 +89,14 @@ pub fn decode(keys: Keys, prepared: &mut Prepared, out: &mut Vec<usize>) {
 impl Prepared<'_> {
     fn insert(&mut self, city: u32) {
         let (mut after, mut least) = (city, f64::INFINITY);
-        let placed = self.neighbours[city as usize].iter().filter(|&&other| self.links[other as usize].next != ABSENT);
-        for &other in placed.take(knob!("NEAR", 3.0) as usize) {
+        let placed = self.neighbours[city as usize]
+            .iter()
+            .filter(|&&other| self.links[other as usize].next != ABSENT);
+        for &other in placed.take(NEIGHBOURS_TRIED) {
             for from in [other, self.links[other as usize].previous] {
                 let link = self.links[from as usize];
-                let detour = self.distance(from, city) + self.distance(city, link.next) - link.length;
+                let detour =
+                    self.distance(from, city) + self.distance(city, link.next) - link.length;
                 if detour < least {
                     (after, least) = (from, detour);
                 }
@@ -95,12 +105,6 @@ impl Prepared<'_> {
         let next = if after == city { city } else { self.links[after as usize].next };
         self.join(after, city);
         self.join(city, next);
-    }
-
-    fn remove(&mut self, city: u32) {
-        let Link { previous, next, .. } = self.links[city as usize];
-        self.join(previous, next);
-        self.links[city as usize].next = ABSENT;
     }
 
     #[inline]

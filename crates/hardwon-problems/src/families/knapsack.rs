@@ -15,9 +15,14 @@ impl Problem for Knapsack {
     }
 
     fn measure(&self, items: &[usize], _: &mut Marks) -> Score {
-        let add = |(weight, profit), &item: &usize| (weight + self.weights[item], profit + self.profits[item]);
+        let add = |(weight, profit), &item: &usize| {
+            (weight + self.weights[item], profit + self.profits[item])
+        };
         let (weight, objective) = items.iter().fold((0.0, 0.0), add);
-        Score { objective, violation: if weight > self.limit() { weight - self.capacity } else { 0.0 } }
+        Score {
+            objective,
+            violation: if weight > self.limit() { weight - self.capacity } else { 0.0 },
+        }
     }
 
     fn baseline(&self) -> Vec<usize> {
@@ -36,8 +41,11 @@ impl Problem for Knapsack {
         let mut packings = vec![(0.0, 0.0)];
         let mut work = 0;
         for (weight, profit) in self.weights.iter().zip(&self.profits) {
-            let extended = packings.iter().map(|packing: &(f64, f64)| (packing.0 + weight, packing.1 + profit));
-            let extended: Vec<_> = extended.take_while(|packing| packing.0 <= self.limit()).collect();
+            let extended = packings
+                .iter()
+                .map(|packing: &(f64, f64)| (packing.0 + weight, packing.1 + profit));
+            let extended: Vec<_> =
+                extended.take_while(|packing| packing.0 <= self.limit()).collect();
             packings.extend(extended);
             // The stable sort sees two sorted runs, and merges them.
             packings.sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)));

@@ -85,23 +85,31 @@ impl Waiting {
         let mut waiting = Self { nodes: vec![None; 2 * leaves] };
         for (leaf, job) in sorted_by(weights.len(), latest_start).into_iter().enumerate() {
             let job = job as usize;
-            let log_ratio = if processing_times[job] == 0.0 { f64::MAX } else { (weights[job] / processing_times[job]).ln() };
-            waiting.nodes[leaves + leaf] = Some(Bound { log_ratio, latest_start: latest_start(job), job });
+            let log_ratio = if processing_times[job] == 0.0 {
+                f64::MAX
+            } else {
+                (weights[job] / processing_times[job]).ln()
+            };
+            waiting.nodes[leaves + leaf] =
+                Some(Bound { log_ratio, latest_start: latest_start(job), job });
         }
         (1..leaves).rev().for_each(|node| waiting.update(node));
         waiting
     }
 
     fn update(&mut self, node: usize) {
-        self.nodes[node] = self.nodes[2 * node..][..2].iter().flatten().copied().reduce(|a, b| Bound {
-            log_ratio: a.log_ratio.max(b.log_ratio),
-            latest_start: a.latest_start.min(b.latest_start),
-            job: a.job.min(b.job),
-        });
+        self.nodes[node] =
+            self.nodes[2 * node..][..2].iter().flatten().copied().reduce(|a, b| Bound {
+                log_ratio: a.log_ratio.max(b.log_ratio),
+                latest_start: a.latest_start.min(b.latest_start),
+                job: a.job.min(b.job),
+            });
     }
 
     fn take_most_urgent(&mut self, time: f64, horizon: f64) -> usize {
-        let rank = |bound: Bound| ((bound.latest_start - time).max(0.0) / horizon - bound.log_ratio, bound.job);
+        let rank = |bound: Bound| {
+            ((bound.latest_start - time).max(0.0) / horizon - bound.log_ratio, bound.job)
+        };
         let mut best = ((f64::INFINITY, usize::MAX), 0);
         self.search(1, &rank, &mut best);
         let ((_, job), mut node) = best;
@@ -114,12 +122,15 @@ impl Waiting {
     }
 
     fn search(&self, node: usize, rank: &impl Fn(Bound) -> Rank, best: &mut (Rank, usize)) {
-        let Some(bound) = self.nodes[node].map(rank).filter(|bound| *bound < best.0) else { return };
+        let Some(bound) = self.nodes[node].map(rank).filter(|bound| *bound < best.0) else {
+            return;
+        };
         if 2 * node >= self.nodes.len() {
             *best = (bound, node);
             return;
         }
-        let first = 2 * node + usize::from(self.nodes[2 * node + 1].map(rank) < self.nodes[2 * node].map(rank));
+        let first = 2 * node
+            + usize::from(self.nodes[2 * node + 1].map(rank) < self.nodes[2 * node].map(rank));
         self.search(first, rank, best);
         self.search(first ^ 1, rank, best);
     }

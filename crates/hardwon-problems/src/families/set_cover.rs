@@ -21,7 +21,10 @@ impl Problem for SetCover {
         let (mut objective, mut uncovered) = (0.0, self.universe_size);
         for &subset in chosen {
             objective += self.costs[subset];
-            uncovered -= self.subsets[subset].iter().map(|&element| usize::from(covered.insert(element))).sum::<usize>();
+            uncovered -= self.subsets[subset]
+                .iter()
+                .map(|&element| usize::from(covered.insert(element)))
+                .sum::<usize>();
         }
         Score { objective, violation: uncovered as f64 }
     }
@@ -33,12 +36,14 @@ impl Problem for SetCover {
     fn baseline(&self) -> Vec<usize> {
         let mut covered = Marks::new(self.universe_size);
         let entry = |subset: usize, covered: &Marks| {
-            let new = self.subsets[subset].iter().filter(|&&element| !covered.contains(element)).count();
+            let new =
+                self.subsets[subset].iter().filter(|&&element| !covered.contains(element)).count();
             // Prices are never negative, so their bits sort as they do.
             (new > 0).then(|| Reverse(((self.costs[subset] / new as f64).to_bits(), subset)))
         };
         // Prices only rise, so an entry that is still right when it comes up is the cheapest.
-        let mut queue: BinaryHeap<_> = (0..self.n_keys()).filter_map(|subset| entry(subset, &covered)).collect();
+        let mut queue: BinaryHeap<_> =
+            (0..self.n_keys()).filter_map(|subset| entry(subset, &covered)).collect();
         let mut chosen = Vec::new();
         while let Some(queued @ Reverse((_, subset))) = queue.pop() {
             match entry(subset, &covered) {
@@ -53,7 +58,9 @@ impl Problem for SetCover {
     }
 
     fn exact(&self) -> Option<f64> {
-        if self.universe_size > MOST_ELEMENTS_FOR_EXACT || self.n_keys() << self.universe_size > MOST_STEPS_FOR_EXACT {
+        if self.universe_size > MOST_ELEMENTS_FOR_EXACT
+            || self.n_keys() << self.universe_size > MOST_STEPS_FOR_EXACT
+        {
             return None;
         }
         // The least cost to cover each set of elements, with the subsets so far.

@@ -43,7 +43,8 @@ impl Problem for Tsp {
         // The shortest path from home through each set of the other cities, by where it ends.
         let mut shortest = vec![0.0; home << home];
         let reach = |shortest: &[f64], through: usize, city: usize| {
-            let paths = members(through).map(|last| shortest[through * home + last] + self.distances.get(last, city));
+            let paths = members(through)
+                .map(|last| shortest[through * home + last] + self.distances.get(last, city));
             paths.reduce(f64::min).unwrap_or(self.distances.get(home, city))
         };
         for set in 1..1 << home {

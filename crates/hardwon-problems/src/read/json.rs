@@ -26,8 +26,12 @@ impl<const SIGNED: bool> TryFrom<f64> for Number<SIGNED> {
 
     fn try_from(number: f64) -> Result<Self, String> {
         match number {
-            _ if number.abs() > LARGEST_NUMBER => Err(format!("{number:e} is beyond ±{LARGEST_NUMBER:e}")),
-            ..0.0 if !SIGNED => Err(format!("{number} is negative, which only due dates and coordinates may be")),
+            _ if number.abs() > LARGEST_NUMBER => {
+                Err(format!("{number:e} is beyond ±{LARGEST_NUMBER:e}"))
+            }
+            ..0.0 if !SIGNED => {
+                Err(format!("{number} is negative, which only due dates and coordinates may be"))
+            }
             _ => Ok(Self(number + 0.0)),
         }
     }
@@ -43,7 +47,9 @@ impl TryFrom<f64> for Whole {
 
     fn try_from(number: f64) -> Result<Self, String> {
         let is_whole = number.fract() == 0.0 && (0.0..=MOST_ITEMS as f64).contains(&number);
-        is_whole.then_some(Self(number as usize)).ok_or_else(|| format!("{number:?} is not a whole number from 0 to {MOST_ITEMS}"))
+        is_whole
+            .then_some(Self(number as usize))
+            .ok_or_else(|| format!("{number:?} is not a whole number from 0 to {MOST_ITEMS}"))
     }
 }
 
@@ -76,19 +82,29 @@ pub(super) fn parse(family: Family, text: &str) -> Result<Instance, ReadError> {
         Family::Tsp => r#""distances": [[…], …] or "coordinates": [[x, y], …]"#,
     };
     let layout = format!(r#"write {{"family": "{family}", "data": {{{fields}}}}}"#);
-    let line_of = |field: &str| text.find(&format!("\"{field}\"")).map_or(1, |at| text[..=at].lines().count());
+    let line_of = |field: &str| {
+        text.find(&format!("\"{field}\"")).map_or(1, |at| text[..=at].lines().count())
+    };
     let malformed = |error: serde_json::Error| {
         let message = error.to_string();
         let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-        let cause: String = cause.chars().take(200).map(|c| if c.is_control() { '\u{fffd}' } else { c }).collect();
-        let cause = if error.is_eof() { "the file ends before the JSON is complete" } else { &cause };
+        let cause: String =
+            cause.chars().take(200).map(|c| if c.is_control() { '\u{fffd}' } else { c }).collect();
+        let cause =
+            if error.is_eof() { "the file ends before the JSON is complete" } else { &cause };
         ReadError::new(error.line(), format!("{cause} (column {})", error.column()), &layout)
     };
     let declared = serde_json::from_str::<File<IgnoredAny>>(text).map_err(malformed)?.family;
-    let declared: Family = declared.parse().map_err(|error| ReadError::new(line_of("family"), format!("{error}"), &layout))?;
+    let declared: Family = declared
+        .parse()
+        .map_err(|error| ReadError::new(line_of("family"), format!("{error}"), &layout))?;
     if declared != family {
         let cause = format!("the file holds a {declared} instance, not a {family} one");
-        return Err(ReadError::new(line_of("family"), cause, format!("name {declared} as the family")));
+        return Err(ReadError::new(
+            line_of("family"),
+            cause,
+            format!("name {declared} as the family"),
+        ));
     }
     let instance = match family {
         Family::Knapsack => serde_json::from_str(text).map(knapsack),
@@ -96,16 +112,25 @@ pub(super) fn parse(family: Family, text: &str) -> Result<Instance, ReadError> {
         Family::SetCover => serde_json::from_str(text).map(set_cover),
         Family::Tsp => serde_json::from_str(text).map(tsp),
     };
-    instance.map_err(malformed)?.map_err(|(field, fault)| ReadError::new(line_of(field), format!("\"{field}\" {fault}"), &layout))
+    instance.map_err(malformed)?.map_err(|(field, fault)| {
+        ReadError::new(line_of(field), format!("\"{field}\" {fault}"), &layout)
+    })
 }
 
 fn plain<const SIGNED: bool>(numbers: Vec<Number<SIGNED>>) -> Vec<f64> {
     numbers.into_iter().map(|number| number.0).collect()
 }
 
-fn same_length(field: &'static str, length: usize, other: &str, expected: usize) -> Result<(), Inconsistency> {
+fn same_length(
+    field: &'static str,
+    length: usize,
+    other: &str,
+    expected: usize,
+) -> Result<(), Inconsistency> {
     match length {
-        _ if length != expected => Err((field, format!("has {length} entries, but \"{other}\" has {expected}"))),
+        _ if length != expected => {
+            Err((field, format!("has {length} entries, but \"{other}\" has {expected}")))
+        }
         ..=MOST_ITEMS => Ok(()),
         _ => Err((field, format!("has more than {MOST_ITEMS} entries"))),
     }
@@ -113,7 +138,11 @@ fn same_length(field: &'static str, length: usize, other: &str, expected: usize)
 
 fn knapsack(File { data, .. }: File<KnapsackData>) -> Result<Instance, Inconsistency> {
     same_length("profits", data.profits.len(), "weights", data.weights.len())?;
-    Ok(Instance::Knapsack(Knapsack { weights: plain(data.weights), profits: plain(data.profits), capacity: data.capacity.0 }))
+    Ok(Instance::Knapsack(Knapsack {
+        weights: plain(data.weights),
+        profits: plain(data.profits),
+        capacity: data.capacity.0,
+    }))
 }
 
 fn scheduling(File { data, .. }: File<SchedulingData>) -> Result<Instance, Inconsistency> {
@@ -133,9 +162,12 @@ fn set_cover(File { data, .. }: File<SetCoverData>) -> Result<Instance, Inconsis
         elements.sort_unstable();
         elements.dedup();
         match elements.last() {
-            Some(&last) if last >= size => {
-                Err(("subsets", format!("has element {last} in subset {number}, but elements count from 0 and stay below {size}")))
-            }
+            Some(&last) if last >= size => Err((
+                "subsets",
+                format!(
+                    "has element {last} in subset {number}, but elements count from 0 and stay below {size}"
+                ),
+            )),
             _ => Ok(elements),
         }
     };
@@ -144,21 +176,29 @@ fn set_cover(File { data, .. }: File<SetCoverData>) -> Result<Instance, Inconsis
 }
 
 fn tsp(File { data, .. }: File<TspData>) -> Result<Instance, Inconsistency> {
-    let coordinates: Option<Vec<_>> = data.coordinates.map(|points| points.into_iter().map(|[x, y]| [x.0, y.0]).collect());
-    let cities = data.distances.as_ref().map(Vec::len).or(coordinates.as_ref().map(Vec::len)).unwrap_or(0);
+    let coordinates: Option<Vec<_>> =
+        data.coordinates.map(|points| points.into_iter().map(|[x, y]| [x.0, y.0]).collect());
+    let cities =
+        data.distances.as_ref().map(Vec::len).or(coordinates.as_ref().map(Vec::len)).unwrap_or(0);
     same_length("coordinates", coordinates.as_ref().map_or(cities, Vec::len), "distances", cities)?;
     let distances = match (data.distances, &coordinates) {
         (Some(rows), _) => {
             if let Some(row) = rows.iter().position(|row| row.len() != cities) {
-                return Err(("distances", format!("has {cities} rows, but row {row} has {} entries", rows[row].len())));
+                return Err((
+                    "distances",
+                    format!("has {cities} rows, but row {row} has {} entries", rows[row].len()),
+                ));
             }
             Distances::from_table(cities, rows.into_iter().flat_map(plain).collect())
         }
         (None, Some(coordinates)) => {
-            let metric = data.metric.map_or(Ok(Metric::Euclidean), |name| look_up(&METRICS, "value", &name));
+            let metric =
+                data.metric.map_or(Ok(Metric::Euclidean), |name| look_up(&METRICS, "value", &name));
             Distances::from_coordinates(metric.map_err(|fault| ("metric", fault))?, coordinates)
         }
-        (None, None) => return Err(("data", "has neither \"distances\" nor \"coordinates\"".to_owned())),
+        (None, None) => {
+            return Err(("data", "has neither \"distances\" nor \"coordinates\"".to_owned()));
+        }
     };
     Ok(Instance::Tsp(Tsp { distances, coordinates }))
 }
@@ -176,14 +216,18 @@ impl Instance {
             Self::SetCover(SetCover { subsets, costs, universe_size }) => {
                 json!({ "subsets": subsets, "costs": costs, "universe_size": universe_size })
             }
-            Self::Tsp(Tsp { distances, coordinates }) => match METRICS.iter().find(|named| Some(named.1) == distances.metric()) {
-                Some((name, _)) => json!({ "coordinates": coordinates, "metric": name }),
-                None => {
-                    let cities = 0..distances.cities();
-                    let row = |from| cities.clone().map(|to| distances.get(from, to)).collect::<Vec<_>>();
-                    json!({ "distances": cities.clone().map(row).collect::<Vec<_>>(), "coordinates": coordinates })
+            Self::Tsp(Tsp { distances, coordinates }) => {
+                match METRICS.iter().find(|named| Some(named.1) == distances.metric()) {
+                    Some((name, _)) => json!({ "coordinates": coordinates, "metric": name }),
+                    None => {
+                        let cities = 0..distances.cities();
+                        let row = |from| {
+                            cities.clone().map(|to| distances.get(from, to)).collect::<Vec<_>>()
+                        };
+                        json!({ "distances": cities.clone().map(row).collect::<Vec<_>>(), "coordinates": coordinates })
+                    }
                 }
-            },
+            }
         };
         json!({ "family": self.family().name(), "data": data })
     }

@@ -32,7 +32,11 @@ pub struct ReadError {
 }
 
 impl ReadError {
-    fn new(line: impl Into<Option<usize>>, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+    fn new(
+        line: impl Into<Option<usize>>,
+        cause: impl Into<String>,
+        remedy: impl Into<String>,
+    ) -> Self {
         Self { line: line.into(), cause: cause.into(), remedy: remedy.into() }
     }
 }
@@ -46,14 +50,21 @@ pub(crate) fn quote(text: &str) -> String {
 impl Family {
     /// Reads every instance in a file. There is at least one.
     pub fn read(self, path: &Path) -> Result<Vec<Instance>, ReadError> {
-        let unreadable = |error: std::io::Error| ReadError::new(None, error.to_string(), "check the path of the instance file");
+        let unreadable = |error: std::io::Error| {
+            ReadError::new(None, error.to_string(), "check the path of the instance file")
+        };
         let (file, mut bytes) = (File::open(path).map_err(unreadable)?, Vec::new());
         // A pipe has no size to go by, so the reading is bounded too.
         if file.metadata().map_err(unreadable)?.len() > LARGEST_FILE
-            || file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > LARGEST_FILE
+            || file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64
+                > LARGEST_FILE
         {
             let cause = format!("the file is larger than {} MiB", LARGEST_FILE >> 20);
-            return Err(ReadError::new(None, cause, "use a smaller instance; for cities, give coordinates"));
+            return Err(ReadError::new(
+                None,
+                cause,
+                "use a smaller instance; for cities, give coordinates",
+            ));
         }
         self.parse(&bytes)
     }
@@ -62,10 +73,14 @@ impl Family {
     pub fn parse(self, bytes: &[u8]) -> Result<Vec<Instance>, ReadError> {
         let text = encoding_rs::UTF_8.decode(bytes).0;
         match (text.trim_start().chars().next(), self) {
-            (None, _) => Err(ReadError::new(1, "the file is empty", format!("give a {self} instance"))),
+            (None, _) => {
+                Err(ReadError::new(1, "the file is empty", format!("give a {self} instance")))
+            }
             (Some('{' | '['), _) => json::parse(self, &text).map(|instance| vec![instance]),
             (_, Self::Knapsack) => Ok(vec![Instance::Knapsack(or_library::knapsack(&text)?)]),
-            (_, Self::Scheduling) => Ok(tardiness::parse(&text)?.into_iter().map(Instance::Scheduling).collect()),
+            (_, Self::Scheduling) => {
+                Ok(tardiness::parse(&text)?.into_iter().map(Instance::Scheduling).collect())
+            }
             (_, Self::SetCover) => Ok(vec![Instance::SetCover(or_library::set_cover(&text)?)]),
             (_, Self::Tsp) => Ok(vec![Instance::Tsp(tsplib::parse(&text)?)]),
         }

@@ -49,8 +49,10 @@ impl<'a> Numbers<'a> {
             if self.later.is_empty() {
                 return None;
             }
-            let (line, later) = self.later.split_at(self.later.find(['\n', '\r']).unwrap_or(self.later.len()));
-            (self.rest, self.later) = (line, later.strip_prefix("\r\n").or(later.get(1..)).unwrap_or(""));
+            let (line, later) =
+                self.later.split_at(self.later.find(['\n', '\r']).unwrap_or(self.later.len()));
+            (self.rest, self.later) =
+                (line, later.strip_prefix("\r\n").or(later.get(1..)).unwrap_or(""));
             self.lines_passed += 1;
             self.fresh_line = Some(line);
         }
@@ -68,7 +70,8 @@ impl<'a> Numbers<'a> {
 
     /// How many words [`Numbers::peek_line`] holds, counting no further than `most`.
     pub fn words_ahead(&mut self, most: usize) -> usize {
-        let words = self.peek_line().unwrap_or("").split(is_separator).filter(|word| !word.is_empty());
+        let words =
+            self.peek_line().unwrap_or("").split(is_separator).filter(|word| !word.is_empty());
         words.take_while(|word| !word.starts_with('#')).take(most).count()
     }
 
@@ -91,7 +94,9 @@ impl<'a> Numbers<'a> {
         self.rest = rest;
         match word.parse::<f64>() {
             Ok(number) if number.abs() <= LARGEST_NUMBER => Ok(number + 0.0),
-            Ok(number) if number.is_finite() => Err(self.error(format!("{what} is beyond ±{LARGEST_NUMBER:e}"))),
+            Ok(number) if number.is_finite() => {
+                Err(self.error(format!("{what} is beyond ±{LARGEST_NUMBER:e}")))
+            }
             _ => Err(self.error(format!("expected {what}, but found {}", quote(word)))),
         }
     }
@@ -99,16 +104,27 @@ impl<'a> Numbers<'a> {
     /// The next number, which may not be negative.
     pub fn amount(&mut self, what: impl Display) -> Result<f64, ReadError> {
         match self.signed(&what)? {
-            number if number < 0.0 => Err(self.error(format!("{what} is {number}, but can't be negative"))),
+            number if number < 0.0 => {
+                Err(self.error(format!("{what} is {number}, but can't be negative")))
+            }
             number => Ok(number),
         }
     }
 
     /// The next number, which must be whole and in `least..=most`.
-    pub fn whole(&mut self, what: impl Display, least: usize, most: usize) -> Result<usize, ReadError> {
+    pub fn whole(
+        &mut self,
+        what: impl Display,
+        least: usize,
+        most: usize,
+    ) -> Result<usize, ReadError> {
         match self.signed(&what)? {
-            number if number.fract() == 0.0 && (least as f64..=most as f64).contains(&number) => Ok(number as usize),
-            number => Err(self.error(format!("{what} is {number}, but must be a whole number from {least} to {most}"))),
+            number if number.fract() == 0.0 && (least as f64..=most as f64).contains(&number) => {
+                Ok(number as usize)
+            }
+            number => Err(self.error(format!(
+                "{what} is {number}, but must be a whole number from {least} to {most}"
+            ))),
         }
     }
 
@@ -119,16 +135,21 @@ impl<'a> Numbers<'a> {
 
     pub fn expect_end(&mut self, after: impl Display) -> Result<(), ReadError> {
         match self.peek_line() {
-            Some(line) => Err(self.error(format!("the file goes on after {after}, with {}", quote(line)))),
+            Some(line) => {
+                Err(self.error(format!("the file goes on after {after}, with {}", quote(line))))
+            }
             None => Ok(()),
         }
     }
 
     /// Where something else already separates the numbers, `1,250` may be one number or two.
     fn refuse_ambiguous_commas(&mut self) -> Result<(), ReadError> {
-        let Some(line) = self.fresh_line.take().filter(|line| line.contains(',')) else { return Ok(()) };
+        let Some(line) = self.fresh_line.take().filter(|line| line.contains(',')) else {
+            return Ok(());
+        };
         let fields = line.split(|character| character != ',' && is_separator(character));
-        let mut fields = fields.map(|field| field.trim_matches(',')).filter(|field| !field.is_empty());
+        let mut fields =
+            fields.map(|field| field.trim_matches(',')).filter(|field| !field.is_empty());
         match fields.clone().find(|field| field.contains(',')) {
             Some(field) if fields.nth(1).is_some() => Err(ReadError::new(
                 self.line,

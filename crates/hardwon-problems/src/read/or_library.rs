@@ -4,7 +4,8 @@ use super::ReadError;
 use super::numbers::Numbers;
 use crate::api::{Knapsack, SetCover};
 
-const KNAPSACK: &str = "a knapsack file has the number of items and the capacity, then each item's profit and weight";
+const KNAPSACK: &str =
+    "a knapsack file has the number of items and the capacity, then each item's profit and weight";
 const SET_COVER: &str = "a set-cover file has the numbers of rows and columns, each column's cost, \
                          then for each row a count and that many columns, numbered from 1";
 
@@ -18,16 +19,24 @@ pub(super) fn knapsack(text: &str) -> Result<Knapsack, ReadError> {
         let line = numbers.line;
         // Taking the weight from a later row would shift every number after it.
         if numbers.words_ahead(2) == 2 && numbers.line > line {
-            return Err(ReadError::new(line, format!("item {item} has a profit but no weight"), KNAPSACK));
+            return Err(ReadError::new(
+                line,
+                format!("item {item} has a profit but no weight"),
+                KNAPSACK,
+            ));
         }
         weights.push(numbers.amount(format_args!("the weight of item {item} of {items}"))?);
     }
     // Some files end with an optimal choice. It is checked for shape and never kept.
     if numbers.has_number() {
         for item in 1..=items {
-            let choice = numbers.signed(format_args!("entry {item} of the closing row of {items} zeros and ones"))?;
+            let choice = numbers.signed(format_args!(
+                "entry {item} of the closing row of {items} zeros and ones"
+            ))?;
             if choice != 0.0 && choice != 1.0 {
-                return Err(numbers.error(format!("there are more than the {items} items that the header declares")));
+                return Err(numbers.error(format!(
+                    "there are more than the {items} items that the header declares"
+                )));
             }
         }
     }
@@ -44,7 +53,8 @@ pub(super) fn set_cover(text: &str) -> Result<SetCover, ReadError> {
     let mut subsets = vec![Vec::new(); columns];
     for row in 1..=rows {
         for _ in 0..numbers.whole(format_args!("the count for row {row} of {rows}"), 0, columns)? {
-            let column = numbers.whole(format_args!("a column of row {row} of {rows}"), 1, columns)?;
+            let column =
+                numbers.whole(format_args!("a column of row {row} of {rows}"), 1, columns)?;
             subsets[column - 1].push(row - 1);
         }
     }

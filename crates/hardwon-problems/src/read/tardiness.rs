@@ -50,7 +50,8 @@ fn infer_jobs(mut numbers: Numbers) -> Result<usize, ReadError> {
         values.len() > jobs && weights.all(light) && !values[..jobs].iter().all(light)
     };
     let published = PUBLISHED_SIZES.into_iter().find(is_published_size);
-    let three_rows = lines.iter().map(|line| line.1).eq([0, width, 2 * width]) && values.len() == 3 * width;
+    let three_rows =
+        lines.iter().map(|line| line.1).eq([0, width, 2 * width]) && values.len() == 3 * width;
     let whole = |jobs: usize| 3 * PUBLISHED_INSTANCES * jobs;
     match published {
         _ if three_rows && (width != PUBLISHED_LINE_WIDTH || published.is_none()) => Ok(width),

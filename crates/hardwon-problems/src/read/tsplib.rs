@@ -32,11 +32,19 @@ const TABLES: [(&str, Holds); 9] = [
     ("UPPER_DIAG_COL", |row, column| column <= row),
 ];
 
-pub(super) fn look_up<T: Copy>(choices: &[(&str, T)], keyword: &str, name: &str) -> Result<T, String> {
-    choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(name)).map(|choice| choice.1).ok_or_else(|| {
-        let known: Vec<_> = choices.iter().map(|choice| choice.0).collect();
-        format!("{keyword} {} is not one of {}", quote(name), known.join(", "))
-    })
+pub(super) fn look_up<T: Copy>(
+    choices: &[(&str, T)],
+    keyword: &str,
+    name: &str,
+) -> Result<T, String> {
+    choices
+        .iter()
+        .find(|choice| choice.0.eq_ignore_ascii_case(name))
+        .map(|choice| choice.1)
+        .ok_or_else(|| {
+            let known: Vec<_> = choices.iter().map(|choice| choice.0).collect();
+            format!("{keyword} {} is not one of {}", quote(name), known.join(", "))
+        })
 }
 
 pub(super) fn parse(text: &str) -> Result<Tsp, ReadError> {
@@ -44,34 +52,67 @@ pub(super) fn parse(text: &str) -> Result<Tsp, ReadError> {
     let (mut dimension, mut metric, mut holds) = (None, None, None);
     let (mut coordinates, mut table) = (None, None);
     while let Some(line) = numbers.take_line() {
-        let mut words = line.split(|c| is_separator(c) || c == ':' || c == '=').filter(|word| !word.is_empty());
+        let mut words =
+            line.split(|c| is_separator(c) || c == ':' || c == '=').filter(|word| !word.is_empty());
         let keyword = words.next().unwrap_or("").to_ascii_uppercase();
         let value = words.next().unwrap_or("").to_ascii_uppercase();
-        let cities = dimension.ok_or_else(|| numbers.error(format!("{} comes before DIMENSION", quote(&keyword))));
+        let cities = dimension
+            .ok_or_else(|| numbers.error(format!("{} comes before DIMENSION", quote(&keyword))));
         match (keyword.as_str(), value.as_str()) {
             ("EOF", _) => break,
-            ("TYPE", "TSP" | "ATSP") | ("EDGE_WEIGHT_TYPE", "EXPLICIT") | ("EDGE_WEIGHT_FORMAT", "FUNCTION") => {}
-            ("TYPE", _) => return Err(numbers.error(format!("TYPE is {}, not TSP or ATSP", quote(&value)))),
+            ("TYPE", "TSP" | "ATSP")
+            | ("EDGE_WEIGHT_TYPE", "EXPLICIT")
+            | ("EDGE_WEIGHT_FORMAT", "FUNCTION") => {}
+            ("TYPE", _) => {
+                return Err(numbers.error(format!("TYPE is {}, not TSP or ATSP", quote(&value))));
+            }
             ("DIMENSION", _) => {
-                let cause = || format!("DIMENSION is {}, but must come once and be from 0 to {MOST_ITEMS}", quote(&value));
-                let cities = value.parse().ok().filter(|&cities| cities <= MOST_ITEMS && dimension.is_none());
+                let cause = || {
+                    format!(
+                        "DIMENSION is {}, but must come once and be from 0 to {MOST_ITEMS}",
+                        quote(&value)
+                    )
+                };
+                let cities = value
+                    .parse()
+                    .ok()
+                    .filter(|&cities| cities <= MOST_ITEMS && dimension.is_none());
                 dimension = Some(cities.ok_or_else(|| numbers.error(cause()))?);
             }
-            ("EDGE_WEIGHT_TYPE", _) => metric = Some(look_up(&METRICS, &keyword, &value).map_err(|cause| numbers.error(cause))?),
-            ("EDGE_WEIGHT_FORMAT", _) => holds = Some(look_up(&TABLES, &keyword, &value).map_err(|cause| numbers.error(cause))?),
-            ("NODE_COORD_SECTION", _) => coordinates = Some(read_coordinates(&mut numbers, cities?)?),
-            ("DISPLAY_DATA_SECTION", _) => _ = coordinates.get_or_insert(read_coordinates(&mut numbers, cities?)?),
+            ("EDGE_WEIGHT_TYPE", _) => {
+                metric = Some(
+                    look_up(&METRICS, &keyword, &value).map_err(|cause| numbers.error(cause))?,
+                )
+            }
+            ("EDGE_WEIGHT_FORMAT", _) => {
+                holds =
+                    Some(look_up(&TABLES, &keyword, &value).map_err(|cause| numbers.error(cause))?)
+            }
+            ("NODE_COORD_SECTION", _) => {
+                coordinates = Some(read_coordinates(&mut numbers, cities?)?)
+            }
+            ("DISPLAY_DATA_SECTION", _) => {
+                _ = coordinates.get_or_insert(read_coordinates(&mut numbers, cities?)?)
+            }
             ("EDGE_WEIGHT_SECTION", _) => {
-                let holds = holds.ok_or_else(|| numbers.error("EDGE_WEIGHT_SECTION comes before EDGE_WEIGHT_FORMAT"))?;
+                let holds = holds.ok_or_else(|| {
+                    numbers.error("EDGE_WEIGHT_SECTION comes before EDGE_WEIGHT_FORMAT")
+                })?;
                 table = Some(read_table(&mut numbers, cities?, holds)?);
             }
             // Passing over a section, such as one of fixed edges, would solve another problem.
-            _ if keyword.ends_with("_SECTION") => return Err(numbers.error(format!("{} is not supported", quote(&keyword)))),
+            _ if keyword.ends_with("_SECTION") => {
+                return Err(numbers.error(format!("{} is not supported", quote(&keyword))));
+            }
             _ if keyword.parse::<f64>().is_ok() => {
-                return Err(numbers.error(match dimension.filter(|_| coordinates.is_some() || table.is_some()) {
-                    Some(cities) => format!("there are more numbers than a DIMENSION of {cities} calls for"),
-                    None => "these numbers are in no section".to_owned(),
-                }));
+                return Err(numbers.error(
+                    match dimension.filter(|_| coordinates.is_some() || table.is_some()) {
+                        Some(cities) => {
+                            format!("there are more numbers than a DIMENSION of {cities} calls for")
+                        }
+                        None => "these numbers are in no section".to_owned(),
+                    },
+                ));
             }
             _ => {}
         }
@@ -79,8 +120,16 @@ pub(super) fn parse(text: &str) -> Result<Tsp, ReadError> {
     let distances = match (table, metric, &coordinates) {
         (Some(table), ..) => table,
         (None, Some(metric), Some(coordinates)) => Distances::from_coordinates(metric, coordinates),
-        (None, None, Some(_)) => return Err(numbers.error("there is no EDGE_WEIGHT_TYPE, such as EUC_2D, for the coordinates")),
-        _ => return Err(numbers.error("the file ends with no NODE_COORD_SECTION or EDGE_WEIGHT_SECTION")),
+        (None, None, Some(_)) => {
+            return Err(
+                numbers.error("there is no EDGE_WEIGHT_TYPE, such as EUC_2D, for the coordinates")
+            );
+        }
+        _ => {
+            return Err(
+                numbers.error("the file ends with no NODE_COORD_SECTION or EDGE_WEIGHT_SECTION")
+            );
+        }
     };
     Ok(Tsp { distances, coordinates })
 }
@@ -89,7 +138,8 @@ fn read_coordinates(numbers: &mut Numbers, cities: usize) -> Result<Vec<[f64; 2]
     let mut rows = Vec::new();
     for row in 1..=cities {
         let words = if numbers.has_number() { numbers.words_ahead(4) } else { 3 };
-        let city = numbers.whole(format_args!("the number of city {row} of {cities}"), 0, cities)?;
+        let city =
+            numbers.whole(format_args!("the number of city {row} of {cities}"), 0, cities)?;
         if words != 3 {
             return Err(numbers.error(format!("city {city} doesn't have two coordinates")));
         }
@@ -109,8 +159,14 @@ fn read_coordinates(numbers: &mut Numbers, cities: usize) -> Result<Vec<[f64; 2]
 }
 
 fn read_table(numbers: &mut Numbers, cities: usize, holds: Holds) -> Result<Distances, ReadError> {
-    let cells = || (0..cities).flat_map(|row| (0..cities).map(move |column| (row, column))).filter(|&(r, c)| holds(r, c));
-    let read = |(row, column)| numbers.amount(format_args!("the distance from city {} to city {}", row + 1, column + 1));
+    let cells = || {
+        (0..cities)
+            .flat_map(|row| (0..cities).map(move |column| (row, column)))
+            .filter(|&(r, c)| holds(r, c))
+    };
+    let read = |(row, column)| {
+        numbers.amount(format_args!("the distance from city {} to city {}", row + 1, column + 1))
+    };
     // The square is allocated only once the file has shown that it holds the numbers.
     let mut table = cells().map(read).collect::<Result<Vec<_>, _>>()?;
     if table.len() < cities * cities {

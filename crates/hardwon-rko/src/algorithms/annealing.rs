@@ -10,7 +10,7 @@ use crate::point::Point;
 use crate::random::Random;
 use crate::walk::{Walker, walk};
 
-pub(super) const PARAMETERS: &[Parameter] = &[Parameter::share("acceptance", &[0.1, 0.03, 0.3])];
+pub(super) const PARAMETERS: &[Parameter] = &[Parameter::share("acceptance", &[0.05, 0.02, 0.15])];
 
 /// Moves between two settings of the thermostat.
 const EPOCH: u64 = 256;
@@ -29,7 +29,10 @@ struct Shaker {
 
 impl Annealing {
     pub fn new(context: &Context) -> Self {
-        Self { cooling: Cooling::new(context), shaker: Shaker { thermostat: Thermostat::new(), made: 0 } }
+        Self {
+            cooling: Cooling::new(context),
+            shaker: Shaker { thermostat: Thermostat::new(), made: 0 },
+        }
     }
 }
 

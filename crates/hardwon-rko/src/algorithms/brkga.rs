@@ -29,7 +29,8 @@ impl Metaheuristic for Brkga {
     fn step(&mut self, context: &mut Context, parameters: &[f64]) -> Result<f64, Stop> {
         let [size, elite, mutants, bias] = unpack(parameters);
         let size = affordable(size, context);
-        let (elite, mutants) = ((elite * size as f64).ceil() as usize, (mutants * size as f64) as usize);
+        let (elite, mutants) =
+            ((elite * size as f64).ceil() as usize, (mutants * size as f64) as usize);
         let blend = Blend { bias, mutation: 0.5 / context.n_keys as f64, mirrored: false };
         self.elite = elite;
         self.population.breed(context, size, elite, |number, child, parents, random| {
@@ -37,7 +38,8 @@ impl Metaheuristic for Brkga {
                 return random.fill(child);
             }
             let (elite, others) = parents.split_at(elite.min(parents.len() - 1));
-            let (first, second) = (&elite[random.below(elite.len())], &others[random.below(others.len())]);
+            let (first, second) =
+                (&elite[random.below(elite.len())], &others[random.below(others.len())]);
             blend.apply(child, &first.keys, &second.keys, random);
         })
     }

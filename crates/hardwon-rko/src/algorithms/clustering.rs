@@ -23,7 +23,13 @@ pub(super) struct Clustering {
 impl Clustering {
     pub fn new(context: &Context) -> Self {
         let (brkga, descent) = (Brkga::new(context), Descent::new(context.n_keys));
-        Self { brkga, generations: 0, centres: Vec::with_capacity(32), point: context.new_point(), descent }
+        Self {
+            brkga,
+            generations: 0,
+            centres: Vec::with_capacity(32),
+            point: context.new_point(),
+            descent,
+        }
     }
 
     /// The best member of a cluster is its centre. The others are redundant, so they are sent away.
@@ -33,9 +39,13 @@ impl Clustering {
         self.centres.clear();
         for number in 0..self.brkga.elite {
             let keys = &members[number].keys;
-            if let Some(&centre) = self.centres.iter().find(|&&centre| distance(&members[centre].keys, keys) < radius) {
+            if let Some(&centre) =
+                self.centres.iter().find(|&&centre| distance(&members[centre].keys, keys) < radius)
+            {
                 let away = Blend { bias: 0.8, mutation: 0.0, mirrored: true };
-                self.point.rewrite(|child| away.apply(child, keys, &members[centre].keys, &mut context.random));
+                self.point.rewrite(|child| {
+                    away.apply(child, keys, &members[centre].keys, &mut context.random)
+                });
                 context.settle(&mut self.point)?;
                 members[number].assign(self.point.keys(), self.point.cost);
             } else {

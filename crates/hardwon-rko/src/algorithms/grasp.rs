@@ -41,7 +41,8 @@ impl Grasp {
         let (point, key) = (&mut self.incumbent.point, context.random.below(context.n_keys));
         let mut best = Candidate { key, value: 0.0, cost: f64::INFINITY };
         for steps in (-REACH..=REACH).filter(|&steps| steps != 0) {
-            let value = clamp((1.0 + point.keys()[key] + f64::from(steps) * self.grid).fract().abs());
+            let value =
+                clamp((1.0 + point.keys()[key] + f64::from(steps) * self.grid).fract().abs());
             point.set(key, value);
             let cost = context.evaluate(point)?;
             point.undo();
@@ -67,7 +68,8 @@ impl Metaheuristic for Grasp {
             }
             candidates.sort_unstable_by(|a, b| a.cost.total_cmp(&b.cost));
             let (best, worst) = (candidates[0].cost, candidates[CANDIDATES - 1].cost);
-            let listed = candidates.partition_point(|other| other.cost - best <= randomness * (worst - best));
+            let listed = candidates
+                .partition_point(|other| other.cost - best <= randomness * (worst - best));
             let Candidate { key, value, cost } = candidates[context.random.below(listed)];
             self.incumbent.point.set(key, value);
             self.incumbent.point.commit(cost);

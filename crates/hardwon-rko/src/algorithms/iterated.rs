@@ -10,9 +10,12 @@ use crate::meter::Stop;
 use crate::operators::{Descent, shake};
 use crate::point::Point;
 
-pub(super) const ILS_PARAMETERS: &[Parameter] = &[Parameter::share("strength", &[0.05, 0.01, 0.1, 0.2])];
-pub(super) const VNS_PARAMETERS: &[Parameter] =
-    &[Parameter::share("strength", &[0.02, 0.005, 0.05]), Parameter::count("levels", &[6.0, 3.0, 10.0])];
+pub(super) const ILS_PARAMETERS: &[Parameter] =
+    &[Parameter::share("strength", &[0.05, 0.01, 0.1, 0.2])];
+pub(super) const VNS_PARAMETERS: &[Parameter] = &[
+    Parameter::share("strength", &[0.02, 0.005, 0.05]),
+    Parameter::count("levels", &[6.0, 3.0, 10.0]),
+];
 
 /// The solution that a search returns to, with the means to work on a copy of it.
 pub(super) struct Incumbent {
@@ -62,10 +65,15 @@ impl Iterated {
 
 impl Metaheuristic for Iterated {
     fn step(&mut self, context: &mut Context, parameters: &[f64]) -> Result<f64, Stop> {
-        let (strength, levels) = (parameters[0], parameters.get(1).map_or(1, |&levels| levels as usize));
+        let (strength, levels) =
+            (parameters[0], parameters.get(1).map_or(1, |&levels| levels as usize));
         let incumbent = &mut self.incumbent;
         incumbent.recall(context);
-        shake(&mut incumbent.point, strength * (1 + self.failures % levels) as f64, &mut context.random);
+        shake(
+            &mut incumbent.point,
+            strength * (1 + self.failures % levels) as f64,
+            &mut context.random,
+        );
         context.settle(&mut incumbent.point)?;
         let rise = incumbent.descend(context)?;
         if rise <= 0.0 {

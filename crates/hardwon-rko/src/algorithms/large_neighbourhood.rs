@@ -8,8 +8,10 @@ use crate::learning::Thermostat;
 use crate::meter::Stop;
 use crate::operators::{FAREY_INTERVALS, Sweep, farey_key};
 
-pub(super) const PARAMETERS: &[Parameter] =
-    &[Parameter::share("destroyed", &[0.1, 0.03, 0.25]), Parameter::share("acceptance", &[0.1, 0.02, 0.3])];
+pub(super) const PARAMETERS: &[Parameter] = &[
+    Parameter::share("destroyed", &[0.1, 0.03, 0.25]),
+    Parameter::share("acceptance", &[0.1, 0.02, 0.3]),
+];
 
 pub(super) struct LargeNeighbourhood {
     incumbent: Incumbent,
@@ -32,7 +34,8 @@ impl Metaheuristic for LargeNeighbourhood {
         let repairable = context.turn_left() / FAREY_INTERVALS as u64;
         self.destroyed.clear();
         for _ in 0..((share * context.n_keys as f64) as u64).min(repairable).max(1) {
-            let (key, interval) = (context.random.below(context.n_keys), context.random.below(FAREY_INTERVALS));
+            let (key, interval) =
+                (context.random.below(context.n_keys), context.random.below(FAREY_INTERVALS));
             incumbent.point.set(key, farey_key(interval, &mut context.random));
             self.destroyed.push(key as u32);
         }

@@ -106,7 +106,8 @@ impl Algorithm {
     pub const PORTFOLIO: &[Self] = Self::ALL.split_at(12).0;
 
     pub(crate) fn check_parameter(self, name: &str, value: f64) -> Result<(), String> {
-        let Some(parameter) = self.parameters().iter().find(|parameter| parameter.name == name) else {
+        let Some(parameter) = self.parameters().iter().find(|parameter| parameter.name == name)
+        else {
             let known: Vec<_> = self.parameters().iter().map(|parameter| parameter.name).collect();
             return Err(format!("{self} has no parameter {name:?}; it has {known:?}"));
         };
@@ -132,7 +133,10 @@ impl FromStr for Algorithm {
         let wanted = name.to_ascii_lowercase().replace('_', "-");
         Self::ALL.iter().copied().find(|algorithm| algorithm.name() == wanted).ok_or_else(|| {
             let known: Vec<_> = Self::ALL.iter().map(|algorithm| algorithm.name()).collect();
-            Error::Settings(format!("there is no algorithm {name:?}; choose from {}", known.join(", ")))
+            Error::Settings(format!(
+                "there is no algorithm {name:?}; choose from {}",
+                known.join(", ")
+            ))
         })
     }
 }

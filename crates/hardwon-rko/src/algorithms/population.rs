@@ -62,10 +62,15 @@ impl Population {
     ) -> Result<f64, Stop> {
         let parents = &self.members[..self.size];
         let survivors = survivors.min(parents.len()).min(size - 1);
-        produce(context, &mut self.children, size - survivors, |number, child, random| match parents {
-            [] => random.fill(child),
-            _ => make(number, child, parents, random),
-        })?;
+        produce(
+            context,
+            &mut self.children,
+            size - survivors,
+            |number, child, random| match parents {
+                [] => random.fill(child),
+                _ => make(number, child, parents, random),
+            },
+        )?;
         if self.members.len() < size {
             self.members.resize_with(size, || Solution::blank(context.n_keys));
         }

@@ -42,13 +42,18 @@ impl Metaheuristic for Swarm {
         context.pool.best(leader);
         produce(context, positions, affordable(particles, context), |number, position, random| {
             if number == memories.len() {
-                memories.push(Memory { velocity: vec![0.0; position.len()], best: Solution::blank(position.len()) });
+                memories.push(Memory {
+                    velocity: vec![0.0; position.len()],
+                    best: Solution::blank(position.len()),
+                });
             }
             let Memory { velocity, best } = &mut memories[number];
             if best.cost.is_infinite() {
                 return random.fill(position);
             }
-            for (((key, speed), own), lead) in position.iter_mut().zip(velocity).zip(&best.keys).zip(&leader.keys) {
+            for (((key, speed), own), lead) in
+                position.iter_mut().zip(velocity).zip(&best.keys).zip(&leader.keys)
+            {
                 let pull = random.unit() * (own - *key) + random.unit() * (lead - *key);
                 let moved = clamp(*key + inertia * *speed + attraction * pull);
                 (*speed, *key) = (moved - *key, moved);

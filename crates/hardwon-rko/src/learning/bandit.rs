@@ -1,8 +1,13 @@
-//! Picks among a fixed set of moves, in proportion to what each has lately gained for a try.
+//! Picks among a fixed set of moves, favouring those that have lately gained most for a try.
 
 use crate::random::Random;
 
 const SLOTS: usize = 256;
+/// Every arm is credited with this much at the average rate, so that bad luck doesn't bury it.
+const PRIOR_GAIN: f64 = 0.5;
+/// Gains are rare late in a search, so old ones are mostly forgotten as new ones come in.
+const REMEMBERED_GAIN: f64 = 500.0;
+const RETENTION: f64 = 0.997;
 
 pub(crate) struct Bandit<const ARMS: usize> {
     gains: [f64; ARMS],
@@ -29,15 +34,13 @@ impl<const ARMS: usize> Bandit<ARMS> {
         self.gains[arm] += gain;
     }
 
-    pub fn dump(&self) -> Vec<usize> { (0..ARMS).map(|a| self.slots.iter().filter(|&&s| s as usize == a).count()).collect() }
-
-    /// Deals the slots anew, and keeps only the share `memory` of what was seen.
-    pub fn rebalance(&mut self, memory: f64) {
+    /// Deals the slots anew, and forgets a little of what was seen.
+    pub fn rebalance(&mut self) {
         let (gains, tries) = (self.gains.iter().sum::<f64>(), self.tries.iter().sum::<f64>());
-        // Every arm is credited with a few average tries, so that bad luck doesn't bury it.
-        let (prior_gain, prior_tries) = (crate::knob!("PRIOR", 0.5), crate::knob!("PRIOR", 0.5) * tries / gains);
-        let rates: [f64; ARMS] =
-            std::array::from_fn(|arm| ((self.gains[arm] + prior_gain) / (self.tries[arm] + prior_tries)).powf(crate::knob!("POW", 2.0)));
+        let prior_tries = PRIOR_GAIN * tries / gains;
+        let rates: [f64; ARMS] = std::array::from_fn(|arm| {
+            ((self.gains[arm] + PRIOR_GAIN) / (self.tries[arm] + prior_tries)).powi(2)
+        });
         let total: f64 = rates.iter().sum();
         if total.is_normal() {
             let (mut filled, mut share) = (0, 0.0);
@@ -48,7 +51,10 @@ impl<const ARMS: usize> Bandit<ARMS> {
                 filled = end;
             }
         }
-        self.gains.iter_mut().chain(&mut self.tries).for_each(|seen| *seen *= (memory / gains).min(crate::knob!("DECAY", 0.995)));
+        self.gains
+            .iter_mut()
+            .chain(&mut self.tries)
+            .for_each(|seen| *seen *= (REMEMBERED_GAIN / gains).min(RETENTION));
     }
 }
 
@@ -61,10 +67,10 @@ mod tests {
         let (mut bandit, mut random) = (Bandit::<8>::new(), Random::new(0, 0));
         for paying in [2, 6] {
             let mut hits = 0;
-            for _ in 0..60 {
+            for _ in 0..150 {
                 hits = (0..200).filter(|_| bandit.pick(&mut random) == paying).count();
                 bandit.reward(paying, hits as f64 / 10.0);
-                bandit.rebalance(0.8);
+                bandit.rebalance();
             }
             assert!(hits > 140, "arm {paying} got {hits} of 200 picks");
         }

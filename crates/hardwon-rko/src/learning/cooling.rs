@@ -4,8 +4,19 @@
 use super::Thermostat;
 use crate::context::Context;
 use crate::keys::Solution;
-use crate::knob;
 use crate::point::Point;
+
+const FIRST_MOVES_PER_KEY: f64 = 10.0;
+const GROWTH: f64 = 2.0;
+/// Each cooling steers to its acceptance rate until this much progress, then lets the temperature
+/// fall. Steering all the way would be fooled by one cheap move that goes back and forth.
+const WARMING_ENDS: f64 = 0.06;
+/// The share of the peak temperature that the fall heads for.
+const FINAL_SHARE: f64 = 0.1;
+/// From here on no rise is accepted.
+const QUENCH_BEGINS: f64 = 0.9;
+/// A cooling with few moves for each key can't repair much disorder, so it starts cooler.
+const ACCEPTANCE_FOR_A_MOVE_PER_KEY: f64 = 1e-4;
 
 pub(crate) struct Cooling {
     pub point: Point,
@@ -35,29 +46,43 @@ impl Cooling {
             peak: 0.0,
             elite: Solution::blank(context.n_keys),
         };
-        cooling.begin(context, knob!("FIRST", 10.0) * context.n_keys as f64 + 200.0);
+        cooling.begin(context, FIRST_MOVES_PER_KEY * context.n_keys as f64 + 200.0);
         cooling
     }
 
     /// Sets the thermostat for the next `moves`, and starts a new cooling if one has ended.
     /// `acceptance` is the share of uphill moves to accept at the hot start.
-    pub fn advance(&mut self, context: &Context, moves: u64, acceptance: f64, thermostat: &mut Thermostat) {
+    pub fn advance(
+        &mut self,
+        context: &Context,
+        moves: u64,
+        acceptance: f64,
+        thermostat: &mut Thermostat,
+    ) {
         if self.progress >= 1.0 {
+            // Ending where it began calls for more heat, and ending worse for less.
             let rise = self.point.cost - self.start_cost;
-            self.heat *= if rise == 0.0 { knob!("UP", 2.0) } else if rise > 0.0 { knob!("DOWN", 0.7) } else { 1.0 };
+            self.heat *= if rise == 0.0 {
+                2.0
+            } else if rise > 0.0 {
+                0.7
+            } else {
+                1.0
+            };
             self.heat = self.heat.clamp(0.03, 8.0);
             context.pool.offer(self.point.keys(), self.point.cost);
-            self.begin(context, self.length * knob!("GROWTH", 1.6));
+            self.begin(context, self.length * GROWTH);
             thermostat.hold(self.peak);
         }
-        let warm = knob!("WARM", 0.1);
-        if self.progress < warm {
-            // A cooling that has few moves for each key can't repair much disorder, so it starts cooler.
-            let affordable = self.length / context.n_keys as f64 / knob!("AFFORD", 3000.0);
-            thermostat.aim((self.heat * acceptance.min(affordable)).min(0.7), self.length * warm / knob!("SPEED", 20.0));
+        if self.progress < WARMING_ENDS {
+            let affordable = ACCEPTANCE_FOR_A_MOVE_PER_KEY * self.length / context.n_keys as f64;
+            thermostat.aim(
+                (self.heat * acceptance.min(affordable)).min(0.7),
+                self.length * WARMING_ENDS / 20.0,
+            );
             self.peak = thermostat.temperature;
-        } else if self.progress < knob!("QUENCH", 0.9) {
-            thermostat.hold(self.peak * knob!("SPAN", 0.1).powf((self.progress - warm) / (1.0 - warm)));
+        } else if self.progress < QUENCH_BEGINS {
+            thermostat.hold(self.peak * FINAL_SHARE.powf(self.progress - WARMING_ENDS));
         } else {
             thermostat.hold(0.0);
         }
@@ -74,7 +99,7 @@ impl Cooling {
     /// Starts a cooling from the pool's best.
     fn begin(&mut self, context: &Context, length: f64) {
         let outlook = context.meter.outlook();
-        let is_last = self.length > 0.0 && outlook < length * knob!("LAST", 2.0);
+        let is_last = self.length > 0.0 && outlook < length * GROWTH;
         self.length = if is_last { outlook.max(64.0) } else { length };
         self.last_since = is_last.then_some(context.meter.evaluations);
         self.progress = 0.0;

@@ -1,9 +1,9 @@
 //! Remembers what raising and lowering each key did to the cost, to aim moves at keys that matter.
 
-use crate::knob;
 use crate::random::Random;
 
 const RECENT: usize = 256;
+const TRIES_AVERAGED: u8 = 8;
 
 pub(crate) struct KeyMemory {
     /// For lowering and for raising.
@@ -38,7 +38,7 @@ impl Ranking {
 /// What moving one key in one direction is known to do.
 #[derive(Clone, Copy)]
 struct Effect {
-    /// The rise in cost, smoothed over tries. 
+    /// The rise in cost, smoothed over tries. A gain counts as no rise.
     rise: f64,
     tries: u8,
     /// Whether the move would change the cost at all, as far as is known.
@@ -48,8 +48,16 @@ struct Effect {
 impl KeyMemory {
     pub fn new(n_keys: usize) -> Self {
         let unknown = Effect { rise: 0.0, tries: 0, live: false };
-        let side = || Side { effects: vec![unknown; n_keys], ranking: Ranking(Vec::with_capacity(n_keys)) };
-        Self { sides: [side(), side()], leanings: Ranking(Vec::with_capacity(n_keys)), recent: [0; RECENT], recorded: 0 }
+        let side = || Side {
+            effects: vec![unknown; n_keys],
+            ranking: Ranking(Vec::with_capacity(n_keys)),
+        };
+        Self {
+            sides: [side(), side()],
+            leanings: Ranking(Vec::with_capacity(n_keys)),
+            recent: [0; RECENT],
+            recorded: 0,
+        }
     }
 
     /// A key that lately took part in a change.
@@ -68,7 +76,7 @@ impl KeyMemory {
     #[inline]
     pub fn promising(&self, raise: bool, random: &mut Random) -> Option<usize> {
         self.draw(raise, |count| {
-            let octaves = (count / knob!("TOP", 8.0) as usize).max(2).ilog2() as usize;
+            let octaves = (count / 3).max(2).ilog2() as usize;
             let best = count >> (1 + random.below(octaves));
             random.below(best.max(1))
         })
@@ -80,37 +88,36 @@ impl KeyMemory {
         let effect = &mut self.sides[usize::from(raised)].effects[key];
         effect.live = rise != 0.0;
         if effect.live {
-            effect.tries = (effect.tries + 1).min(knob!("AVG", 8.0) as u8);
-            effect.rise += (if knob!("SIGNED", 0.0) > 0.0 { rise } else { rise.max(0.0) } - effect.rise) / f64::from(effect.tries);
+            effect.tries = (effect.tries + 1).min(TRIES_AVERAGED);
+            effect.rise += (rise.clamp(0.0, f64::MAX) - effect.rise) / f64::from(effect.tries);
         }
     }
 
-    /// Takes in that a move of this key, alone or with others, was kept.
+    /// Takes in that a move of this key, alone or with others, changed the cost and was kept.
     #[inline]
-    pub fn record_kept(&mut self, key: usize, raised: bool, changed_cost: bool) {
-        if changed_cost {
-            self.recent[self.recorded % RECENT] = key as u32;
-            self.recorded += 1;
-        }
-        if changed_cost || knob!("NLIVE", 0.0) > 0.0 && self.sides[usize::from(raised)].effects[key].live {
-            self.sides[usize::from(raised)].effects[key].live = false;
-            self.sides[usize::from(!raised)].effects[key].live = true;
-        }
+    pub fn record_change(&mut self, key: usize, raised: bool) {
+        self.recent[self.recorded % RECENT] = key as u32;
+        self.recorded += 1;
+        self.sides[usize::from(raised)].effects[key].live = false;
+        self.sides[usize::from(!raised)].effects[key].live = true;
     }
 
     /// Ranks the keys by all that has been recorded.
     pub fn rank(&mut self) {
         for Side { effects, ranking } in &mut self.sides {
-            ranking.rebuild(effects.iter().enumerate().filter(|(_, effect)| effect.live).map(|(key, effect)| (key, effect.rise)));
+            ranking.rebuild(
+                effects
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, effect)| effect.live)
+                    .map(|(key, effect)| (key, effect.rise)),
+            );
         }
         let [lowering, raising] = &self.sides;
-        let mode = knob!("LEAN", 0.0) as usize;
-        let leaning = |(lowered, raised): (&Effect, &Effect)| match mode {
-            0 => lowered.rise - raised.rise,
-            1 => lowered.rise * f64::from(lowered.live) - raised.rise * f64::from(raised.live),
-            _ => lowered.rise - raised.rise * f64::from(raised.live),
-        };
-        self.leanings.rebuild(lowering.effects.iter().zip(&raising.effects).map(leaning).enumerate());
+        let feared = |effect: &Effect| effect.rise * f64::from(effect.live);
+        let leaning = |(lowered, raised)| feared(lowered) - feared(raised);
+        self.leanings
+            .rebuild(lowering.effects.iter().zip(&raising.effects).map(leaning).enumerate());
     }
 
     /// The keys as last ranked, from those that want to be low to those that want to be high.
@@ -122,6 +129,9 @@ impl KeyMemory {
     #[inline]
     fn draw(&self, raise: bool, mut place: impl FnMut(usize) -> usize) -> Option<usize> {
         let Side { effects, ranking } = &self.sides[usize::from(raise)];
-        (0..3).map_while(|_| ranking.0.get(place(ranking.0.len()))).map(|&entry| entry as u32 as usize).find(|&key| effects[key].live)
+        (0..3)
+            .map_while(|_| ranking.0.get(place(ranking.0.len())))
+            .map(|&entry| entry as u32 as usize)
+            .find(|&key| effects[key].live)
     }
 }

@@ -7,8 +7,8 @@ mod thermostat;
 mod tuner;
 
 pub(crate) use bandit::Bandit;
-pub(crate) use key_memory::KeyMemory;
 pub(crate) use cooling::Cooling;
+pub(crate) use key_memory::KeyMemory;
 pub(crate) use thermostat::Thermostat;
 pub(crate) use tuner::Tuner;
 pub use tuner::{Adaptation, Parameter};

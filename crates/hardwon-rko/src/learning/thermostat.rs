@@ -16,13 +16,14 @@ impl Thermostat {
 
     /// Aims to accept the share `rate` of uphill moves, and to get there within about `moves`.
     pub fn aim(&mut self, rate: f64, moves: f64) {
-        let step = (1.0 / (rate * moves)).clamp(0.005, crate::knob!("ETA", 0.3));
+        let step = (1.0 / (rate * moves)).clamp(0.005, 0.4);
         (self.warming, self.chilling) = ((step * rate).exp(), (step * (rate - 1.0)).exp());
     }
 
     /// Stops steering, and keeps this temperature.
     pub fn hold(&mut self, temperature: f64) {
-        *self = Self { temperature: temperature.max(f64::MIN_POSITIVE), warming: 1.0, chilling: 1.0 };
+        *self =
+            Self { temperature: temperature.max(f64::MIN_POSITIVE), warming: 1.0, chilling: 1.0 };
     }
 
     #[inline]
@@ -34,7 +35,8 @@ impl Thermostat {
             self.temperature = rise / 64.0;
         }
         // Most rises are hopeless, and need no logarithm.
-        let accepted = rise < 12.0 * self.temperature && rise < -self.temperature * random.unit().ln();
+        let accepted =
+            rise < 12.0 * self.temperature && rise < -self.temperature * random.unit().ln();
         self.temperature *= if accepted { self.chilling } else { self.warming };
         accepted
     }

@@ -62,7 +62,11 @@ struct Action {
 }
 
 impl Tuner {
-    pub fn new(parameters: &[Parameter], adaptation: Adaptation, pinned: impl Fn(&str) -> Option<f64>) -> Self {
+    pub fn new(
+        parameters: &[Parameter],
+        adaptation: Adaptation,
+        pinned: impl Fn(&str) -> Option<f64>,
+    ) -> Self {
         let values = parameters.iter().map(|p| pinned(p.name).unwrap_or(p.choices[0])).collect();
         let (mut actions, mut stride) = (Vec::new(), 1);
         for (parameter, Parameter { name, choices, .. }) in parameters.iter().enumerate() {
@@ -74,7 +78,15 @@ impl Tuner {
             }
         }
         let worth = vec![0.0; stride * actions.len()];
-        Self { values, actions, worth, state: 0, taken: None, exploration: 1.0, last_reached: f64::INFINITY }
+        Self {
+            values,
+            actions,
+            worth,
+            state: 0,
+            taken: None,
+            exploration: 1.0,
+            last_reached: f64::INFINITY,
+        }
     }
 
     pub fn values(&self) -> &[f64] {
@@ -110,7 +122,8 @@ impl Tuner {
 mod tests {
     use super::*;
 
-    const GRID: [Parameter; 2] = [Parameter::share("a", &[0.1, 0.2, 0.3]), Parameter::share("b", &[0.4, 0.5, 0.6])];
+    const GRID: [Parameter; 2] =
+        [Parameter::share("a", &[0.1, 0.2, 0.3]), Parameter::share("b", &[0.4, 0.5, 0.6])];
 
     fn steps_on_the_paying_setting(adaptation: Adaptation, pin_b: Option<f64>) -> usize {
         let mut random = Random::new(0, 0);

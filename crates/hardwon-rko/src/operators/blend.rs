@@ -17,11 +17,16 @@ impl Blend {
     pub fn apply(self, child: &mut [f64], first: &[f64], second: &[f64], random: &mut Random) {
         // One draw decides eight keys, and the choice is a select, so the loop vectorises.
         let threshold = (self.bias * 256.0) as u16;
-        for ((child, first), second) in child.chunks_mut(8).zip(first.chunks(8)).zip(second.chunks(8)) {
+        for ((child, first), second) in
+            child.chunks_mut(8).zip(first.chunks(8)).zip(second.chunks(8))
+        {
             let draws = random.bits().to_le_bytes();
-            for (((child, &first), &second), draw) in child.iter_mut().zip(first).zip(second).zip(draws) {
+            for (((child, &first), &second), draw) in
+                child.iter_mut().zip(first).zip(second).zip(draws)
+            {
                 let second = if self.mirrored { mirror(second) } else { second };
-                *child = std::hint::select_unpredictable(u16::from(draw) < threshold, first, second);
+                *child =
+                    std::hint::select_unpredictable(u16::from(draw) < threshold, first, second);
             }
         }
         for _ in 0..(self.mutation * child.len() as f64 + random.unit()) as usize {

@@ -39,7 +39,12 @@ impl Descent {
     }
 
     /// Descends with only some of the searches.
-    pub fn run_with(&mut self, searches: &[LocalSearch], context: &mut Context, point: &mut Point) -> Result<(), Stop> {
+    pub fn run_with(
+        &mut self,
+        searches: &[LocalSearch],
+        context: &mut Context,
+        point: &mut Point,
+    ) -> Result<(), Stop> {
         let mut failures = 0;
         let mut next = context.random.below(searches.len());
         for _ in 0..MOST_SEARCHES {

@@ -2,6 +2,7 @@
 
 mod blend;
 mod descent;
+mod mover;
 mod moves;
 mod nelder_mead;
 mod shake;
@@ -9,6 +10,7 @@ mod sweep;
 
 pub(crate) use blend::Blend;
 pub(crate) use descent::{Descent, LocalSearch};
-pub(crate) use moves::{MOVES, Move, Touched};
+pub(crate) use mover::{Mover, Touched};
+pub(crate) use moves::MOVES;
 pub(crate) use shake::{shake, shake_once};
 pub(crate) use sweep::{FAREY_INTERVALS, Sweep, farey_key};

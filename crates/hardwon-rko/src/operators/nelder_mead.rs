@@ -18,7 +18,12 @@ pub(crate) struct NelderMead {
 impl NelderMead {
     pub fn new(n_keys: usize) -> Self {
         let blank = || Solution::blank(n_keys);
-        Self { corners: [blank(), blank(), blank()], centre: vec![0.0; n_keys], trial: blank(), further: blank() }
+        Self {
+            corners: [blank(), blank(), blank()],
+            centre: vec![0.0; n_keys],
+            trial: blank(),
+            further: blank(),
+        }
     }
 
     pub fn run(&mut self, context: &mut Context, point: &mut Point) -> Result<(), Stop> {

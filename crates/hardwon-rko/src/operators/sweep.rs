@@ -63,7 +63,9 @@ impl Walker for Sweeper<'_> {
         let key = *self.visits.get(visit)? as usize;
         self.made += 1;
         match self.sweep {
-            Sweep::Swap => point.swap(key, self.visits[(visit + attempt + 1) % self.visits.len()] as usize),
+            Sweep::Swap => {
+                point.swap(key, self.visits[(visit + attempt + 1) % self.visits.len()] as usize)
+            }
             Sweep::Mirror => point.set(key, mirror(point.keys()[key])),
             Sweep::Farey => point.set(key, farey_key(attempt, random)),
         }
@@ -81,7 +83,8 @@ mod tests {
 
     #[test]
     fn the_farey_terms_are_every_fraction_with_a_denominator_up_to_seven() {
-        let mut fractions: Vec<f64> = (1..=7).flat_map(|d| (0..=d).map(move |n| f64::from(n) / f64::from(d))).collect();
+        let mut fractions: Vec<f64> =
+            (1..=7).flat_map(|d| (0..=d).map(move |n| f64::from(n) / f64::from(d))).collect();
         fractions.sort_by(f64::total_cmp);
         fractions.dedup();
         assert_eq!(fractions, FAREY);

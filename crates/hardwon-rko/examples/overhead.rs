@@ -3,6 +3,7 @@
 //! `cargo run --release -p hardwon-rko --example overhead`
 
 use std::hint::black_box;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use hardwon_rko::{Algorithm, Error, Keys, Search};
@@ -87,15 +88,26 @@ fn main() -> Result<(), Error> {
             println!("  {name}, {n_keys} keys: {few:.1}, {noisy:.1}, {fall:.1}");
         }
     }
-    println!("evaluations on two threads over those on one");
+    println!(
+        "evaluations over those of one thread: two threads, and two separate searches at once"
+    );
     for n_keys in [100, 10_000] {
-        let ratio = median(|seed| {
-            let run = |threads| {
-                Search::new(n_keys).seconds(0.5).seed(seed).minimize_parallel(threads, || rugged)
-            };
-            Ok(run(2)?.evaluations as f64 / run(1)?.evaluations as f64)
+        let run = |threads, seed| {
+            let outcome = Search::new(n_keys)
+                .seconds(0.3)
+                .seed(seed)
+                .minimize_parallel(threads, || rugged)?;
+            Ok::<_, Error>(outcome.evaluations as f64)
+        };
+        let together = median(|seed| Ok(run(2, seed)? / run(1, seed)?))?;
+        let apart = median(|seed| {
+            let (own, other) = thread::scope(|scope| {
+                let other = scope.spawn(|| run(1, seed));
+                (run(1, seed), other.join().expect("a search doesn't panic"))
+            });
+            Ok((own? + other?) / run(1, seed)?)
         })?;
-        println!("  {n_keys} keys: {ratio:.2}");
+        println!("  {n_keys} keys: {together:.2}, {apart:.2}");
     }
     println!("worst overrun of 20 time limits, in ms beyond one evaluation");
     for n_keys in [100, 10_000, 100_000] {

@@ -105,7 +105,7 @@ impl<'a> Context<'a> {
     }
 
     /// The cost of a point with its pending move, which the caller then commits or undoes.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&mut self, point: &mut Point) -> Result<f64, Stop> {
         let keys = point.view();
         let cost = match catch_unwind(AssertUnwindSafe(|| self.objective.cost(keys))) {

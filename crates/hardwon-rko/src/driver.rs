@@ -13,6 +13,9 @@ use crate::random::Random;
 use crate::search::Plan;
 use crate::{Effort, Error, Failure, Fault, Objective, Outcome, Progress, StopReason};
 
+/// From this size on, giving the algorithms' memory back would overrun a time limit by milliseconds.
+const KEYS_THAT_ARE_SLOW_TO_FREE: usize = 5_000;
+
 type MakeObjective<'a> = dyn Fn() -> Box<dyn Objective + 'a> + Sync + 'a;
 
 pub(crate) fn run_alone(
@@ -107,14 +110,12 @@ impl<'a> Run<'a> {
         if self.fill_pool(&mut context).is_ok() {
             portfolio.run(&mut context);
         }
-        let Context { best, fault, meter, .. } = context;
-        Share {
-            best,
-            fault,
-            evaluations: meter.evaluations,
-            history: meter.history,
-            efforts: portfolio.efforts(),
+        let efforts = portfolio.efforts();
+        if plan.n_keys >= KEYS_THAT_ARE_SLOW_TO_FREE && plan.limits.time.is_some() {
+            _ = thread::Builder::new().spawn(move || drop(portfolio));
         }
+        let Context { best, fault, meter, .. } = context;
+        Share { best, fault, evaluations: meter.evaluations, history: meter.history, efforts }
     }
 
     /// Evaluates the warm starts, or else random keys, so that every algorithm has a start.

@@ -22,6 +22,8 @@ pub(crate) struct Point {
     undo: Vec<(u32, f64)>,
     /// Indices changed since the last [`Point::update_copy`]. Full means "any of them".
     changed: Vec<u32>,
+    /// Whether the copy already holds the pending move.
+    pending_is_copied: bool,
     /// Scratch for interval moves when no order is kept.
     inside: Vec<u32>,
 }
@@ -36,6 +38,7 @@ impl Point {
             order: keeps_order.then(|| Order::new(n_keys)),
             undo: Vec::with_capacity(2 * n_keys + 8),
             changed: Vec::with_capacity(n_keys / 4 + 1),
+            pending_is_copied: false,
             inside: vec![0; if keeps_order { 0 } else { n_keys }],
         }
     }
@@ -46,7 +49,7 @@ impl Point {
     }
 
     /// The keys as an objective sees them.
-    #[inline]
+    #[inline(always)]
     pub fn view(&mut self) -> Keys<'_> {
         let order = self.order.as_mut().map_or(&[][..], |order| {
             order.refresh(&self.keys);
@@ -76,7 +79,7 @@ impl Point {
         self.commit(cost);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, index: usize, key: f64) {
         if let Some(order) = &mut self.order {
             if self.undo.len() < FOLLOWED_EDITS {
@@ -88,7 +91,7 @@ impl Point {
         self.write(index, key);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn swap(&mut self, a: usize, b: usize) {
         let (key_a, key_b) = (self.keys[a], self.keys[b]);
         if self.order.as_mut().is_none_or(|order| order.try_swap(&self.keys, a, b)) {
@@ -119,21 +122,27 @@ impl Point {
     }
 
     /// Keeps the pending move, which gave `cost`.
-    #[inline]
+    #[inline(always)]
     pub fn commit(&mut self, cost: f64) {
         self.cost = cost;
-        self.note_pending();
+        if !std::mem::take(&mut self.pending_is_copied) {
+            self.note_pending();
+        }
         self.undo.clear();
         if let Some(order) = &mut self.order {
             order.commit(&self.keys);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn undo(&mut self) {
-        while let Some((index, key)) = self.undo.pop() {
+        if std::mem::take(&mut self.pending_is_copied) {
+            self.note_pending();
+        }
+        for &(index, key) in self.undo.iter().rev() {
             self.keys[index as usize] = key;
         }
+        self.undo.clear();
         if let Some(order) = &mut self.order {
             order.undo();
         }
@@ -141,19 +150,19 @@ impl Point {
 
     /// Makes `copy` equal to the keys. If it last came from this point, only changes are written,
     /// so that recording a new best doesn't cost time in proportion to the number of keys.
+    /// The pending move must next be committed or undone as it stands.
+    #[inline]
     pub fn update_copy(&mut self, copy: &mut [f64], source: &mut PointId) {
-        self.note_pending();
         if *source == self.id && self.changed.len() < self.changed.capacity() {
-            for &index in &self.changed {
-                copy[index as usize] = self.keys[index as usize];
-            }
+            let mut update = |index: u32| copy[index as usize] = self.keys[index as usize];
+            self.changed.iter().for_each(|&index| update(index));
+            self.undo.iter().for_each(|&(index, _)| update(index));
         } else {
             copy.copy_from_slice(&self.keys);
         }
         *source = self.id;
         self.changed.clear();
-        // The pending move may yet be undone.
-        self.note_pending();
+        self.pending_is_copied = true;
     }
 
     #[inline]

@@ -44,7 +44,9 @@ impl Portfolio {
         // The recent gain in the best cost for each evaluation.
         let mut pace = 0.0;
         loop {
-            let (start, cost) = (context.meter.evaluations, context.best.cost);
+            // Catching up with another thread is no gain.
+            let (start, cost) =
+                (context.meter.evaluations, context.best.cost.min(context.pool.best_cost()));
             if self.members.len() > 1 {
                 context.turn_end = start + (start / 400).max(128);
             }
@@ -56,7 +58,7 @@ impl Portfolio {
             if ended.is_err() {
                 return;
             }
-            let gain = (cost - context.best.cost) / spent as f64;
+            let gain = (cost - context.best.cost).max(0.0) / spent as f64;
             let merit = if gain > pace { 1.0 - pace / gain } else { 0.0 };
             member.merit += 0.3 * (merit - member.merit);
             pace += 0.05 * (gain.min(f64::MAX) - pace);

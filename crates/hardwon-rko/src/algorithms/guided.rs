@@ -43,7 +43,7 @@ impl Guided {
     pub fn new(context: &Context) -> Self {
         let guide = Guide {
             thermostat: Thermostat::new(),
-            bandit: Bandit::new(),
+            bandit: Bandit::new(MOVES.map(|kind| kind.price(context.n_keys))),
             memory: KeyMemory::new(context.n_keys),
             probe_share: 0.0,
             last_probed: 0,

@@ -22,7 +22,7 @@ use crate::operators::Descent;
 use crate::{Error, Parameter};
 
 /// An algorithm's state between steps.
-pub(crate) trait Metaheuristic {
+pub(crate) trait Metaheuristic: Send {
     /// Does one round of work, and returns the cost that it reached.
     /// `parameters` follows the order of [`Algorithm::parameters`].
     fn step(&mut self, context: &mut Context, parameters: &[f64]) -> Result<f64, Stop>;

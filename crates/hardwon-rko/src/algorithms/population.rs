@@ -9,7 +9,7 @@ use crate::random::Random;
 pub(super) const SIZE: Parameter = Parameter::count("population", &[50.0, 30.0, 100.0]);
 
 /// Large problems get smaller populations, down to a handful, so that memory stays modest.
-const MOST_KEYS: usize = 1 << 19;
+const MOST_KEYS: usize = 1 << 17;
 const SMALLEST: usize = 6;
 
 /// The size that a population may have on this problem.

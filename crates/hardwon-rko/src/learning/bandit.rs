@@ -10,6 +10,8 @@ const REMEMBERED_GAIN: f64 = 500.0;
 const RETENTION: f64 = 0.997;
 
 pub(crate) struct Bandit<const ARMS: usize> {
+    /// What a try of each arm costs, where an ordinary one costs 1.
+    prices: [f64; ARMS],
     gains: [f64; ARMS],
     tries: [f64; ARMS],
     /// Each arm fills a share of the slots, so a pick is one look-up.
@@ -17,9 +19,10 @@ pub(crate) struct Bandit<const ARMS: usize> {
 }
 
 impl<const ARMS: usize> Bandit<ARMS> {
-    pub fn new() -> Self {
-        let slots = std::array::from_fn(|slot| (slot % ARMS) as u8);
-        Self { gains: [0.0; ARMS], tries: [0.0; ARMS], slots }
+    pub fn new(prices: [f64; ARMS]) -> Self {
+        let mut bandit = Self { prices, gains: [0.0; ARMS], tries: [0.0; ARMS], slots: [0; SLOTS] };
+        bandit.rebalance();
+        bandit
     }
 
     #[inline]
@@ -37,24 +40,22 @@ impl<const ARMS: usize> Bandit<ARMS> {
     /// Deals the slots anew, and forgets a little of what was seen.
     pub fn rebalance(&mut self) {
         let (gains, tries) = (self.gains.iter().sum::<f64>(), self.tries.iter().sum::<f64>());
-        let prior_tries = PRIOR_GAIN * tries / gains;
-        let rates: [f64; ARMS] = std::array::from_fn(|arm| {
-            ((self.gains[arm] + PRIOR_GAIN) / (self.tries[arm] + prior_tries)).powi(2)
-        });
+        let prior_tries = PRIOR_GAIN * (tries + 1.0) / (gains + 1e-9);
+        // A dear arm starts out behind, but can earn its place like any other.
+        let rate = |arm: usize| {
+            (self.gains[arm] + PRIOR_GAIN / self.prices[arm]) / (self.tries[arm] + prior_tries)
+        };
+        let rates: [f64; ARMS] = std::array::from_fn(|arm| rate(arm).powi(2));
         let total: f64 = rates.iter().sum();
-        if total.is_normal() {
-            let (mut filled, mut share) = (0, 0.0);
-            for (arm, rate) in rates.iter().enumerate() {
-                share += rate / total;
-                let end = arm + 1 + (share * (SLOTS - ARMS) as f64).round() as usize;
-                self.slots[filled..end].fill(arm as u8);
-                filled = end;
-            }
+        let (mut filled, mut share) = (0, 0.0);
+        for (arm, rate) in rates.iter().enumerate() {
+            share += rate / total;
+            let end = arm + 1 + (share * (SLOTS - ARMS) as f64).round() as usize;
+            self.slots[filled..end].fill(arm as u8);
+            filled = end;
         }
-        self.gains
-            .iter_mut()
-            .chain(&mut self.tries)
-            .for_each(|seen| *seen *= (REMEMBERED_GAIN / gains).min(RETENTION));
+        let retained = (REMEMBERED_GAIN / gains).min(RETENTION);
+        self.gains.iter_mut().chain(&mut self.tries).for_each(|seen| *seen *= retained);
     }
 }
 
@@ -64,7 +65,7 @@ mod tests {
 
     #[test]
     fn the_bandit_follows_the_arm_that_pays_even_when_that_changes() {
-        let (mut bandit, mut random) = (Bandit::<8>::new(), Random::new(0, 0));
+        let (mut bandit, mut random) = (Bandit::new([1.0; 8]), Random::new(0, 0));
         for paying in [2, 6] {
             let mut hits = 0;
             for _ in 0..150 {

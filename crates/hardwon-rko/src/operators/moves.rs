@@ -46,6 +46,16 @@ pub(crate) enum Move {
     Sort(Stretch),
 }
 
+impl Move {
+    /// A rough cost beside a move of one key. Some moves pass over all keys.
+    pub fn price(self, n_keys: usize) -> f64 {
+        match self {
+            Self::Reverse | Self::Rotate | Self::Sort(_) => 1.0 + n_keys as f64 / 1_000.0,
+            _ => 1.0,
+        }
+    }
+}
+
 #[rustfmt::skip]
 pub(crate) const MOVES: [Move; 34] = {
     use {Move::*, Pick::*};

@@ -5,7 +5,7 @@ use crate::point::Point;
 use crate::random::Random;
 
 /// Makes one shake. Kinds count round the four.
-#[inline]
+#[inline(always)]
 pub(crate) fn shake_once(point: &mut Point, kind: usize, random: &mut Random) {
     let n_keys = point.keys().len();
     let [a, b] = random.two_below(n_keys);

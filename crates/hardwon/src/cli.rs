@@ -63,6 +63,8 @@ enum Command {
     Verify(commands::verify::Args),
     /// Put the promoted change into your files. No other command changes them
     Apply(commands::apply::Args),
+    /// Solve a knapsack, scheduling, set-cover or TSP instance. Calls no model
+    Solve(commands::solve::Args),
 }
 
 impl Cli {
@@ -90,6 +92,7 @@ impl Cli {
             Command::Status => commands::status::run(context),
             Command::Verify(args) => commands::verify::run(args, context),
             Command::Apply(args) => commands::apply::run(args, context),
+            Command::Solve(args) => commands::solve::run(args, context),
         }
     }
 }

@@ -81,7 +81,7 @@ pub(super) fn parse(family: Family, text: &str) -> Result<Instance, ReadError> {
         Family::SetCover => r#""subsets": [[…], …], "costs": […], "universe_size": …"#,
         Family::Tsp => r#""distances": [[…], …] or "coordinates": [[x, y], …]"#,
     };
-    let layout = format!(r#"write {{"family": "{family}", "data": {{{fields}}}}}"#);
+    let layout = format!(r#"Write {{"family": "{family}", "data": {{{fields}}}}}"#);
     let line_of = |field: &str| {
         text.find(&format!("\"{field}\"")).map_or(1, |at| text[..=at].lines().count())
     };
@@ -103,7 +103,7 @@ pub(super) fn parse(family: Family, text: &str) -> Result<Instance, ReadError> {
         return Err(ReadError::new(
             line_of("family"),
             cause,
-            format!("name {declared} as the family"),
+            format!("Name {declared} as the family."),
         ));
     }
     let instance = match family {

@@ -51,7 +51,7 @@ impl Family {
     /// Reads every instance in a file. There is at least one.
     pub fn read(self, path: &Path) -> Result<Vec<Instance>, ReadError> {
         let unreadable = |error: std::io::Error| {
-            ReadError::new(None, error.to_string(), "check the path of the instance file")
+            ReadError::new(None, error.to_string(), "Check the path of the instance file.")
         };
         let (file, mut bytes) = (File::open(path).map_err(unreadable)?, Vec::new());
         // A pipe has no size to go by, so the reading is bounded too.
@@ -63,7 +63,7 @@ impl Family {
             return Err(ReadError::new(
                 None,
                 cause,
-                "use a smaller instance; for cities, give coordinates",
+                "Use a smaller instance; for cities, give coordinates.",
             ));
         }
         self.parse(&bytes)
@@ -74,7 +74,7 @@ impl Family {
         let text = encoding_rs::UTF_8.decode(bytes).0;
         match (text.trim_start().chars().next(), self) {
             (None, _) => {
-                Err(ReadError::new(1, "the file is empty", format!("give a {self} instance")))
+                Err(ReadError::new(1, "the file is empty", format!("Give a {self} instance.")))
             }
             (Some('{' | '['), _) => json::parse(self, &text).map(|instance| vec![instance]),
             (_, Self::Knapsack) => Ok(vec![Instance::Knapsack(or_library::knapsack(&text)?)]),

@@ -86,7 +86,7 @@ impl<'a> Numbers<'a> {
     /// The next number, which stands for `what`.
     pub fn signed(&mut self, what: impl Display) -> Result<f64, ReadError> {
         let Some(line) = self.peek_line() else {
-            let remedy = format!("check that the file is complete: {}", self.layout);
+            let remedy = format!("Check that the file is complete. {}", self.layout);
             return Err(ReadError::new(self.line, format!("the file ends before {what}"), remedy));
         };
         self.refuse_ambiguous_commas()?;
@@ -154,7 +154,7 @@ impl<'a> Numbers<'a> {
             Some(field) if fields.nth(1).is_some() => Err(ReadError::new(
                 self.line,
                 format!("the comma in {} is ambiguous", quote(field)),
-                "write decimals with a point, and no separator between thousands",
+                "Write decimals with a point, and no separator between thousands.",
             )),
             _ => Ok(()),
         }

@@ -5,9 +5,9 @@ use super::numbers::Numbers;
 use crate::api::{Knapsack, SetCover};
 
 const KNAPSACK: &str =
-    "a knapsack file has the number of items and the capacity, then each item's profit and weight";
-const SET_COVER: &str = "a set-cover file has the numbers of rows and columns, each column's cost, \
-                         then for each row a count and that many columns, numbered from 1";
+    "A knapsack file has the number of items and the capacity, then each item's profit and weight.";
+const SET_COVER: &str = "A set-cover file has the numbers of rows and columns, each column's cost, \
+                         then for each row a count and that many columns, numbered from 1.";
 
 pub(super) fn knapsack(text: &str) -> Result<Knapsack, ReadError> {
     let mut numbers = Numbers::new(text, KNAPSACK).after_title();

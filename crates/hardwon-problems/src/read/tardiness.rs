@@ -4,8 +4,8 @@ use super::ReadError;
 use super::numbers::Numbers;
 use crate::api::Scheduling;
 
-const LAYOUT: &str = "an instance is its processing times, then its weights, then its due dates; unless the file has \
-                      125 instances as in OR-Library, start it with a line that holds the number of jobs";
+const LAYOUT: &str = "An instance is its processing times, then its weights, then its due dates; unless the file has \
+                      125 instances as in OR-Library, start it with a line that holds the number of jobs.";
 const PUBLISHED_INSTANCES: usize = 125;
 const PUBLISHED_SIZES: [usize; 3] = [40, 50, 100];
 const PUBLISHED_LINE_WIDTH: usize = 20;

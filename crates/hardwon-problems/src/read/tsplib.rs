@@ -4,8 +4,8 @@ use super::numbers::{Numbers, is_separator};
 use super::{MOST_ITEMS, ReadError, quote};
 use crate::api::{Distances, Metric, Tsp};
 
-const LAYOUT: &str = "a TSPLIB file has DIMENSION and EDGE_WEIGHT_TYPE, then a NODE_COORD_SECTION with each city's \
-                      number and two coordinates, or an EDGE_WEIGHT_FORMAT and an EDGE_WEIGHT_SECTION";
+const LAYOUT: &str = "A TSPLIB file has DIMENSION and EDGE_WEIGHT_TYPE, then a NODE_COORD_SECTION with each city's \
+                      number and two coordinates, or an EDGE_WEIGHT_FORMAT and an EDGE_WEIGHT_SECTION.";
 
 /// The first name is not TSPLIB's. It serves JSON, where distances are unrounded by default.
 pub(super) const METRICS: [(&str, Metric); 7] = [

@@ -7,6 +7,7 @@ pub mod demo;
 pub mod prove;
 pub mod request;
 pub mod run;
+pub mod solve;
 pub mod status;
 pub mod submit;
 pub mod verify;

@@ -16,6 +16,9 @@
 use std::borrow::Cow;
 use std::ops::Deref;
 
+/// In kilometres, as TSPLIB has it.
+const EARTH_RADIUS: f64 = 6378.388;
+
 /// One key in `[0, 1)` for each item, job, subset or city. It dereferences to a slice.
 #[derive(Clone, Copy, Debug)]
 pub struct Keys<'a> {
@@ -217,7 +220,7 @@ impl Metric {
             Self::Geographic => {
                 let cosine =
                     0.5 * ((1.0 + dy.cos()) * dx.cos() - (1.0 - dy.cos()) * (a[0] + b[0]).cos());
-                down(6378.388 * cosine.clamp(-1.0, 1.0).acos() + 1.0)
+                down(EARTH_RADIUS * cosine.clamp(-1.0, 1.0).acos() + 1.0)
             }
         }
     }
@@ -226,33 +229,52 @@ impl Metric {
 /// Finds the nearest among a set of cities: with a k-d tree where coordinates give the distances.
 pub struct Nearby<'a> {
     distances: &'a Distances,
-    /// The middle of each range is a node, which splits the range along its axis.
-    cities: Vec<u32>,
+    /// The middle of each range splits that range along its axis.
     nodes: Vec<Node>,
-    /// The place of each city in `cities`.
+    /// The place of each city in `nodes`.
     places: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Node {
-    axis: usize,
-    removed: bool,
+    position: [f64; 3],
+    city: u32,
     /// Cities of its range that have not been removed.
     present: u32,
+    axis: u8,
+    removed: bool,
+}
+
+/// A search for the `count` cities nearest to `city`.
+struct Query<'a> {
+    city: usize,
+    position: [f64; 3],
+    count: usize,
+    found: &'a mut Vec<(f64, u32)>,
 }
 
 impl<'a> Nearby<'a> {
     /// An index of these cities.
     pub fn new(distances: &'a Distances, cities: &[u32]) -> Self {
-        let (nodes, places) = (vec![Node::default(); cities.len()], vec![0; distances.cities]);
-        let mut nearby = Self { distances, cities: cities.to_vec(), nodes, places };
+        let mut nearby = Self { distances, nodes: Vec::new(), places: vec![0; distances.cities] };
+        let node = |&city: &u32| Node {
+            position: nearby.position(city as usize),
+            city,
+            ..Node::default()
+        };
+        nearby.nodes = cities.iter().map(node).collect();
         nearby.build(0, cities.len());
         nearby
     }
 
+    /// Its cities, with those that lie close together mostly close in the list.
+    pub fn cities(&self) -> impl Iterator<Item = usize> {
+        self.nodes.iter().map(|node| node.city as usize)
+    }
+
     /// Takes one of its cities out of later answers.
     pub fn remove(&mut self, city: usize) {
-        let (place, mut start, mut end) = (self.places[city] as usize, 0, self.cities.len());
+        let (place, mut start, mut end) = (self.places[city] as usize, 0, self.nodes.len());
         while !self.nodes[place].removed {
             let middle = (start + end) / 2;
             self.nodes[middle].present -= 1;
@@ -266,63 +288,79 @@ impl<'a> Nearby<'a> {
     pub fn nearest(&self, city: usize, count: usize, found: &mut Vec<(f64, u32)>) {
         found.clear();
         if count > 0 {
-            self.search(0, self.cities.len(), city, count, found);
+            self.search(
+                0,
+                self.nodes.len(),
+                &mut Query { city, position: self.position(city), count, found },
+            );
+        }
+    }
+
+    /// Cities on a globe lie on the unit sphere, and those of a table all in one spot.
+    fn position(&self, city: usize) -> [f64; 3] {
+        match (self.distances.metric, self.distances.points.get(city)) {
+            (Some(Metric::Geographic), Some([north, east])) => {
+                [north.cos() * east.cos(), north.cos() * east.sin(), north.sin()]
+            }
+            (_, Some(&[x, y])) => [x, y, 0.0],
+            _ => [0.0; 3],
+        }
+    }
+
+    /// The least distance between two cities whose positions are so far apart on one axis.
+    #[inline]
+    fn at_least(&self, offset: f64) -> f64 {
+        match self.distances.metric {
+            Some(Metric::Geographic) => EARTH_RADIUS * offset.abs(),
+            Some(metric) => metric.between([0.0; 2], [offset, 0.0]),
+            None => 0.0,
         }
     }
 
     fn build(&mut self, start: usize, end: usize) {
-        if start == end {
+        let (middle, nodes) = ((start + end) / 2, &mut self.nodes[start..end]);
+        if nodes.is_empty() {
             return;
         }
-        let (middle, points, cities) =
-            ((start + end) / 2, &self.distances.points, &mut self.cities[start..end]);
-        let mut axis = 0;
-        if let Some(metric) = self.distances.metric {
-            let spread = |axis: usize| {
-                let values = cities.iter().map(|&city| points[city as usize][axis]);
-                values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min)
-            };
-            // On a globe only latitude bounds the distance.
-            axis = usize::from(metric != Metric::Geographic && spread(1) > spread(0));
-            let along = |&city: &u32| points[city as usize][axis];
-            cities.select_nth_unstable_by(middle - start, |a, b| along(a).total_cmp(&along(b)));
-        }
-        self.nodes[middle] = Node { axis, removed: false, present: (end - start) as u32 };
-        self.places[self.cities[middle] as usize] = middle as u32;
+        let spreads = [0, 1, 2].map(|axis| {
+            let values = nodes.iter().map(|node| node.position[axis]);
+            values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min)
+        });
+        let axis = (0..3).max_by(|&a, &b| spreads[a].total_cmp(&spreads[b])).unwrap_or(0);
+        let along_axis = |a: &Node, b: &Node| a.position[axis].total_cmp(&b.position[axis]);
+        let (_, node, _) = nodes.select_nth_unstable_by(middle - start, along_axis);
+        (node.axis, node.present) = (axis as u8, (end - start) as u32);
+        self.places[node.city as usize] = middle as u32;
         self.build(start, middle);
         self.build(middle + 1, end);
     }
 
-    fn search(
-        &self,
-        start: usize,
-        end: usize,
-        city: usize,
-        count: usize,
-        found: &mut Vec<(f64, u32)>,
-    ) {
+    fn search(&self, start: usize, end: usize, query: &mut Query) {
         let middle = (start + end) / 2;
-        if start == end || self.nodes[middle].present == 0 {
+        let Some(node) = self.nodes.get(middle).filter(|node| start < end && node.present > 0)
+        else {
+            return;
+        };
+        let offsets = [0, 1, 2].map(|axis| query.position[axis] - node.position[axis]);
+        let offset = offsets[usize::from(node.axis)];
+        let (below, above) = ((start, middle), (middle + 1, end));
+        let (near, far) = if offset > 0.0 { (above, below) } else { (below, above) };
+        self.search(near.0, near.1, query);
+
+        let furthest = query.found.get(query.count - 1).copied().unwrap_or((f64::INFINITY, 0));
+        if furthest.0 == 0.0 || self.at_least(offset) > furthest.0 {
             return;
         }
-        let (Node { axis, removed, .. }, other) =
-            (self.nodes[middle], self.cities[middle] as usize);
-        if !removed && other != city {
-            let entry = (self.distances.get(city, other), other as u32);
-            if found.len() < count || entry < found[count - 1] {
-                found.truncate(count - 1);
-                found.insert(found.partition_point(|&known| known < entry), entry);
+        let widest = offsets.iter().fold(0.0, |widest, offset| offset.abs().max(widest));
+        if !node.removed && node.city as usize != query.city && self.at_least(widest) <= furthest.0
+        {
+            let entry = (self.distances.get(query.city, node.city as usize), node.city);
+            if entry < furthest {
+                query.found.truncate(query.count - 1);
+                let place = query.found.iter().take_while(|&&known| known < entry).count();
+                query.found.insert(place, entry);
             }
         }
-        let points = &self.distances.points;
-        let offset =
-            self.distances.metric.map(|metric| (metric, points[city][axis] - points[other][axis]));
-        let mut halves = [(start, middle), (middle + 1, end)];
-        halves.rotate_left(usize::from(offset.is_some_and(|(_, offset)| offset > 0.0)));
-        self.search(halves[0].0, halves[0].1, city, count, found);
-        let least = offset.map_or(0.0, |(metric, offset)| metric.between([0.0; 2], [offset, 0.0]));
-        if found.get(count - 1).is_none_or(|&(furthest, _)| least <= furthest && furthest > 0.0) {
-            self.search(halves[1].0, halves[1].1, city, count, found);
-        }
+        self.search(far.0, far.1, query);
     }
 }

@@ -82,7 +82,7 @@ pub fn solve(
     });
     let search = decoder.starts(instance).into_iter().fold(search, Search::warm_start);
 
-    // The first thread to get here prepares, on the search's clock; the others copy its work.
+    // The first thread to get here prepares, and the others copy its work.
     let prepared = std::sync::OnceLock::new();
     let decoding = || prepared.get_or_init(|| decoder.prepare(instance)).decoding();
     let outcome = search.minimize_parallel(threads, decoding)?;

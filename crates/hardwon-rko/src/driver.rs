@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
+use std::time::Instant;
 
 use crate::context::Context;
 use crate::keys::Solution;
@@ -72,7 +73,12 @@ impl<'a> Run<'a> {
     fn new(plan: &'a Plan<'a>, threads: usize) -> Self {
         let useful = if plan.n_keys == 0 { 1 } else { plan.limits.evaluations.unwrap_or(u64::MAX) };
         let threads = useful.min(threads as u64) as usize;
-        Self { plan, threads, board: Board::new(), pool: Pool::new(plan.pool_size) }
+        Self {
+            plan,
+            threads,
+            board: Board::new(plan.start.unwrap_or_else(Instant::now)),
+            pool: Pool::new(plan.pool_size),
+        }
     }
 
     /// Searches read the clock only every few evaluations. Should evaluations suddenly turn slow,

@@ -42,9 +42,9 @@ struct Tally {
 }
 
 impl Board {
-    pub fn new() -> Self {
+    pub fn new(start: Instant) -> Self {
         let tally = Tally { evaluations: 0.into(), best_cost: f64::INFINITY.to_bits().into() };
-        Self { start: Instant::now(), reason: OnceLock::new(), tally }
+        Self { start, reason: OnceLock::new(), tally }
     }
 
     /// Stops every thread. The first reason stands.
@@ -67,6 +67,8 @@ pub(crate) struct Meter<'a> {
     observer: Option<&'a mut Observer<'a>>,
     next_poll: u64,
     polled_evaluations: u64,
+    /// When this thread's preparation was over.
+    began_at: Duration,
     polled_at: Duration,
     reported_at: Duration,
     /// The evaluation at which the newest history entry was opened.
@@ -80,6 +82,7 @@ impl<'a> Meter<'a> {
         limits: Limits<'a>,
         observer: Option<&'a mut Observer<'a>>,
     ) -> Self {
+        let began_at = board.start.elapsed();
         Self {
             evaluations: 0,
             history: Vec::with_capacity(2048),
@@ -88,7 +91,8 @@ impl<'a> Meter<'a> {
             observer,
             next_poll: 1,
             polled_evaluations: 0,
-            polled_at: Duration::ZERO,
+            began_at,
+            polled_at: began_at,
             reported_at: Duration::ZERO,
             entry_opened: 0,
         }
@@ -114,7 +118,8 @@ impl<'a> Meter<'a> {
         match self.limits {
             Limits { time: Some(limit), evaluations: None, .. } => {
                 let left = limit.saturating_sub(self.polled_at).as_secs_f64();
-                self.evaluations as f64 * left / self.polled_at.as_secs_f64().max(1e-9)
+                let searching = self.polled_at - self.began_at;
+                self.evaluations as f64 * left / searching.as_secs_f64().max(1e-9)
             }
             _ => self.allowance() as f64,
         }

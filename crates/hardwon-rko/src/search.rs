@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::meter::{Limits, Observer};
 use crate::{Adaptation, Algorithm, Error, Objective, Outcome, Progress, driver};
@@ -25,6 +25,7 @@ pub struct Search<'a> {
 pub(crate) struct Plan<'a> {
     pub n_keys: usize,
     pub seed: u64,
+    pub start: Option<Instant>,
     pub limits: Limits<'a>,
     pub algorithms: Vec<Algorithm>,
     pub adaptation: Adaptation,
@@ -39,6 +40,7 @@ impl<'a> Search<'a> {
         let plan = Plan {
             n_keys,
             seed: 0,
+            start: None,
             limits: Limits::default(),
             algorithms: Algorithm::PORTFOLIO.to_vec(),
             adaptation: Adaptation::default(),
@@ -52,6 +54,12 @@ impl<'a> Search<'a> {
     /// Stops after this much wall time. One evaluation is always made.
     pub fn seconds(mut self, seconds: impl Into<Option<f64>>) -> Self {
         self.seconds = seconds.into();
+        self
+    }
+
+    /// Counts time from an earlier moment, so that the caller's preparation is inside the limit.
+    pub fn started_at(mut self, start: Instant) -> Self {
+        self.plan.start = Some(start);
         self
     }
 

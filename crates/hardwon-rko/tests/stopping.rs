@@ -91,7 +91,8 @@ fn an_observer_sees_progress_and_can_cancel_and_the_history_falls_to_the_result(
 
 #[test]
 fn nan_an_infinity_or_a_panic_is_an_error_that_keeps_the_best_and_the_keys_at_fault() {
-    let faults: [(fn() -> f64, &str); 4] = [
+    type Fail = fn() -> f64;
+    let faults: [(Fail, &str); 4] = [
         (|| f64::NAN, "returned NaN"),
         (|| f64::INFINITY, "returned inf"),
         (|| f64::NEG_INFINITY, "returned -inf"),

@@ -9,7 +9,7 @@ pub const WANTS_ORDER: bool = true;
 const NEIGHBOURS_TRIED: usize = 4;
 /// Cities of the first wave list all the others as neighbours, and later ones only a few.
 const FIRST_WAVE: usize = 1024;
-const NEIGHBOURS_KEPT: usize = 12;
+const NEIGHBOURS_KEPT: usize = 10;
 const ABSENT: u32 = u32::MAX;
 
 /// Each city's wave and neighbours, with the tour under construction.
@@ -44,22 +44,21 @@ pub fn prepare(instance: &Tsp) -> Prepared<'_> {
     while start < count {
         let end = (4 * start).max(FIRST_WAVE).min(count);
         let nearby = Nearby::new(distances, &cities[..end]);
-        for city in cities[start..end].iter().map(|&city| city as usize) {
-            waves[city] = wave_count;
+        cities[start..end].iter().for_each(|&city| waves[city as usize] = wave_count);
+        // In the index's own order, one search finds the last one's memory still in the cache.
+        for city in nearby.cities().filter(|&city| waves[city] == wave_count) {
             let Some(earlier) = &earlier else {
                 let places = sorted_by(end, |place| distances.get(city, cities[place] as usize));
-                neighbours[city].extend(
-                    places
-                        .iter()
-                        .map(|&place| cities[place as usize])
-                        .filter(|&other| other as usize != city),
-                );
+                let others = places.iter().map(|&place| cities[place as usize]);
+                neighbours[city] = others.filter(|&other| other as usize != city).collect();
                 continue;
             };
-            // The one from an earlier wave is sure to be in the tour.
-            for (index, wanted) in [(&nearby, NEIGHBOURS_KEPT), (earlier, 1)] {
-                index.nearest(city, wanted, &mut found);
-                neighbours[city].extend(found.iter().map(|&(_, other)| other));
+            nearby.nearest(city, NEIGHBOURS_KEPT, &mut found);
+            neighbours[city] = found.iter().map(|&(_, other)| other).collect();
+            // Only a city of an earlier wave is sure to be in the tour.
+            if found.iter().all(|&(_, other)| waves[other as usize] == wave_count) {
+                earlier.nearest(city, 1, &mut found);
+                neighbours[city].push(found[0].1);
             }
         }
         (wave_count, start, earlier) = (wave_count + 1, end, Some(nearby));

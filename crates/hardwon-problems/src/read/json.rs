@@ -92,7 +92,8 @@ pub(super) fn parse(family: Family, text: &str) -> Result<Instance, ReadError> {
             cause.chars().take(200).map(|c| if c.is_control() { '\u{fffd}' } else { c }).collect();
         let cause =
             if error.is_eof() { "the file ends before the JSON is complete" } else { &cause };
-        ReadError::new(error.line(), format!("{cause} (column {})", error.column()), &layout)
+        let kind = if error.is_syntax() { "not valid JSON: " } else { "" };
+        ReadError::new(error.line(), format!("{kind}{cause} (column {})", error.column()), &layout)
     };
     let declared = serde_json::from_str::<File<IgnoredAny>>(text).map_err(malformed)?.family;
     let declared: Family = declared

@@ -72,11 +72,15 @@ impl Family {
     /// Reads every instance in the content of a file. There is at least one.
     pub fn parse(self, bytes: &[u8]) -> Result<Vec<Instance>, ReadError> {
         let text = encoding_rs::UTF_8.decode(bytes).0;
+        // JSON below a stray line would otherwise get an error about the other format.
+        let is_json = text.lines().take(5).any(|line| line.trim_start().starts_with('{'));
         match (text.trim_start().chars().next(), self) {
             (None, _) => {
                 Err(ReadError::new(1, "the file is empty", format!("Give a {self} instance.")))
             }
-            (Some('{' | '['), _) => json::parse(self, &text).map(|instance| vec![instance]),
+            (Some(first), _) if is_json || first == '[' => {
+                json::parse(self, &text).map(|instance| vec![instance])
+            }
             (_, Self::Knapsack) => Ok(vec![Instance::Knapsack(or_library::knapsack(&text)?)]),
             (_, Self::Scheduling) => {
                 Ok(tardiness::parse(&text)?.into_iter().map(Instance::Scheduling).collect())

@@ -12,7 +12,7 @@ use crate::walk::{Walker, walk};
 /// The share of uphill moves accepted at the start of a long cooling.
 const ACCEPTANCE: f64 = 0.04;
 /// Probes take half the moves until each key has had about this many, and then ever fewer.
-const EARLY_PROBES_PER_KEY: f64 = 3.0;
+const EARLY_PROBES_PER_KEY: f64 = 4.0;
 const LEAST_PROBE_SHARE: f64 = 0.08;
 /// The share of a cooling within which a move must set a new low to be rewarded.
 const REWARD_WINDOW: f64 = 0.1;

@@ -56,6 +56,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     let search = Search::new(instance.n_keys())
         .seconds(seconds.or(evaluations.is_none().then_some(DEFAULT_SECONDS)))
         .evaluations(evaluations.map(u64::from))
+        .started_at(start)
         .seed(seed)
         .cancel_on(&interrupt)
         .observe(reporter(&instance, context.console));

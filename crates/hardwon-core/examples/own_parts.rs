@@ -9,8 +9,8 @@ use hardwon_core::{
     Artifact, Blobs, Brief, Calibration, Challenge, Charter, Compiler, Cost, Digest, Edit,
     EditPolicy, Finding, Generation, History, Journal, JsonReader, Judged, Ledger, Measurement,
     Metric, Observation, Pair, PairKind, Plan, Proposal, Proposer, Reason, Receipt, RelPath,
-    Request, Result, Run, Sample, SealedVerifier, Side, Snapshot, SpeedPlan, Task, Trial, Verifier,
-    Work,
+    Request, Result, Run, Sample, SealedVerifier, Side, Snapshot, SpeedPlan, Task, Terms, Trial,
+    Verifier, Work,
 };
 
 /// A unit of this program's own, which the ledger counts like any other.
@@ -173,7 +173,7 @@ impl SealedVerifier for Gaps {
         Ok((Cost::of(SORTS, 2.0 * SEALED_CASES as f64), 1.0))
     }
 
-    fn plan(&self, _: &Calibration, alpha: f64, _: usize) -> Result<Plan> {
+    fn plan(&self, &Terms { alpha, .. }: &Terms) -> Result<Plan> {
         let (pairs, cases) = (SEALED_CASES, SEALED_CASES);
         Ok(Plan::Speed(SpeedPlan {
             alpha,

@@ -49,8 +49,9 @@ pub use evidence::{
     audit,
 };
 pub use gate::{
-    Decision, Fault, Metric, Observation, Pair, PairKind, Plan, Sample, Side, SpeedPlan, Speedup,
-    Trial, Verdict,
+    Arm, ArmResult, Contrast, Decision, Fault, Group, JobSample, Metric, Observation, Pair,
+    PairKind, Plan, Sample, Side, SpeedPlan, Speedup, StudyInstance, StudyPlan, Terms, Trial,
+    Verdict,
 };
 pub use history::History;
 pub use ledger::{Ledger, Purpose, Totals};

@@ -18,6 +18,8 @@ pub struct Reply {
     pub hypothesis: Option<String>,
     /// The parents that it may have been written against, likeliest first. By default, the request's.
     pub parents: Vec<String>,
+    /// Whether someone has read it and vouches that it keeps the rules that no check can see.
+    pub attested: bool,
     /// Why the text must not be read at all: it was cut off, say, or the model refused.
     pub unusable: Option<Rejection>,
 }

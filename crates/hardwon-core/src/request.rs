@@ -13,6 +13,8 @@ const MAX_LINE_BYTES: usize = 240;
 pub struct Request {
     /// The snapshot to answer to.
     pub parent: Digest,
+    /// How the parent did on public cases, unless it is the baseline.
+    pub parent_result: Option<String>,
     /// The number of this attempt, from 1.
     pub attempt: u32,
     /// The failed attempt that this one should repair.
@@ -29,6 +31,10 @@ pub struct Request {
 pub struct Brief {
     /// The goal, and what may and may not change, in words.
     pub contract: String,
+    /// The form of reply that is asked for.
+    pub how_to_reply: String,
+    /// How the baseline and other controls did on public cases.
+    pub controls: Option<String>,
     /// What the user says is worth working on.
     pub bottleneck: Option<String>,
     /// The parent's editable source.

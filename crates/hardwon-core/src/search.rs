@@ -19,6 +19,8 @@ pub struct Attempt {
     pub repair_of: Option<u32>,
     /// The stored [`Reply`](crate::Reply).
     pub reply: Option<Digest>,
+    /// Whether someone has vouched for what no check can see. See [`Reply::attested`](crate::Reply::attested).
+    pub attested: bool,
     /// The stored [`Proposal`](crate::Proposal).
     pub proposal: Option<Digest>,
     /// Why it should help.

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::{
     Artifact, Blobs, Brief, Calibration, Cost, Digest, Finding, Judged, Plan, Proposal, Reason,
-    Rejection, Reply, Request, Result, Snapshot, Trial, Work,
+    Rejection, Reply, Request, Result, Snapshot, Terms, Trial, Work,
 };
 
 /// What to improve and how to judge it.
@@ -212,7 +212,7 @@ pub trait SealedVerifier {
     fn maximum(&self, calibration: &Calibration) -> Result<(Cost, f64)>;
 
     /// Fixes the comparison before anything sealed is drawn or run.
-    fn plan(&self, calibration: &Calibration, alpha: f64, private_cases: usize) -> Result<Plan>;
+    fn plan(&self, terms: &Terms) -> Result<Plan>;
 
     /// Records the samples that the plan still lacks. The loop, not the verifier, judges them.
     fn confirm(self: Box<Self>, trial: &Trial, work: &Work) -> Result<()>;

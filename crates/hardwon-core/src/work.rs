@@ -73,6 +73,11 @@ impl<'a> Work<'a> {
         self.journal.observer().progress(activity, done, total);
     }
 
+    /// Stops the run for good, because a result can't be true. Returns the error that says so.
+    pub fn halt(&self, cause: String) -> Error {
+        self.journal.halt(cause)
+    }
+
     /// Fails if the user has asked to stop.
     pub fn check_interrupt(&self) -> Result<()> {
         if self.journal.observer().is_interrupted() { Err(Error::interrupted()) } else { Ok(()) }

@@ -14,18 +14,14 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    /// The form of reply that is asked for.
-    pub const HOW_TO_REPLY: &str = "\
-        Reply with one or two sentences on why your change should help, then the code. Give each changed \
-        function whole, with its name and signature as they are, in a fenced block with its file's path \
-        on the line before. Keep a method inside its impl or class. A unified diff works too. Give one \
-        version only, and leave out what you don't change.";
-
     /// Renders `request`.
     pub fn new(request: &Request) -> Self {
         let mut user = String::new();
         write_user(&mut user, request).expect("a string takes any text");
-        Self { system: format!("{}\n\n{}", request.brief.contract, Self::HOW_TO_REPLY), user }
+        Self {
+            system: format!("{}\n\n{}", request.brief.contract, request.brief.how_to_reply),
+            user,
+        }
     }
 
     /// Its size in bytes.
@@ -39,9 +35,15 @@ fn write_user(out: &mut String, request: &Request) -> std::fmt::Result {
     if let Some(bottleneck) = &brief.bottleneck {
         writeln!(out, "The bottleneck: {bottleneck}\n")?;
     }
+    if let Some(controls) = &brief.controls {
+        writeln!(out, "{controls}\n")?;
+    }
     for file in &brief.files {
         let kind = file.path.file_name().rsplit('.').next().unwrap_or_default();
         writeln!(out, "{}\n{}", file.path, fenced(kind, &file.text))?;
+    }
+    if let Some(result) = &request.parent_result {
+        writeln!(out, "How that source did: {result}\n")?;
     }
     if !brief.omitted.is_empty() {
         writeln!(out, "Left out to keep this short: {}.\n", brief.omitted.join("; "))?;

@@ -56,7 +56,7 @@ pub(crate) fn run_together(
 struct Run<'a> {
     plan: &'a Plan<'a>,
     threads: usize,
-    board: Board,
+    board: Board<'a>,
     pool: Pool,
 }
 
@@ -76,7 +76,7 @@ impl<'a> Run<'a> {
         Self {
             plan,
             threads,
-            board: Board::new(plan.start.unwrap_or_else(Instant::now)),
+            board: Board::new(plan.start.unwrap_or_else(Instant::now), plan.clock),
             pool: Pool::new(plan.pool_size),
         }
     }
@@ -84,11 +84,11 @@ impl<'a> Run<'a> {
     /// Searches read the clock only every few evaluations. Should evaluations suddenly turn slow,
     /// a sleeping thread still stops them on time. Where none may be started, polling must do.
     fn with_alarm<T>(&self, work: impl FnOnce() -> T) -> T {
-        let Some(limit) = self.plan.limits.time else { return work() };
+        let (Some(limit), None) = (self.plan.limits.time, self.plan.clock) else { return work() };
         thread::scope(|scope| {
             let (_working, finished) = mpsc::channel::<()>();
             _ = thread::Builder::new().stack_size(64 << 10).spawn_scoped(scope, move || {
-                let left = limit.saturating_sub(self.board.start.elapsed());
+                let left = limit.saturating_sub(self.board.elapsed());
                 if finished.recv_timeout(left) == Err(RecvTimeoutError::Timeout) {
                     self.board.stop(StopReason::Time);
                 }
@@ -164,7 +164,7 @@ impl<'a> Run<'a> {
                 keys,
                 cost,
                 evaluations,
-                elapsed: self.board.start.elapsed(),
+                elapsed: self.board.elapsed(),
                 stop: self.board.reason().unwrap_or(StopReason::Evaluations),
                 history,
                 efforts,

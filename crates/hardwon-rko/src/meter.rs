@@ -14,6 +14,8 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(50);
 
 pub(crate) type Observer<'a> = dyn FnMut(&Progress) -> ControlFlow<()> + 'a;
 
+pub(crate) type Clock<'a> = dyn Fn() -> Duration + Sync + 'a;
+
 /// The search is over. Algorithms pass this up with `?`.
 #[derive(Debug)]
 pub(crate) struct Stop;
@@ -28,8 +30,9 @@ pub(crate) struct Limits<'a> {
 }
 
 /// What all threads of a search see of its state.
-pub(crate) struct Board {
-    pub start: Instant,
+pub(crate) struct Board<'a> {
+    start: Instant,
+    clock: Option<&'a Clock<'a>>,
     reason: OnceLock<StopReason>,
     tally: Tally,
 }
@@ -41,10 +44,14 @@ struct Tally {
     best_cost: AtomicU64,
 }
 
-impl Board {
-    pub fn new(start: Instant) -> Self {
+impl<'a> Board<'a> {
+    pub fn new(start: Instant, clock: Option<&'a Clock<'a>>) -> Self {
         let tally = Tally { evaluations: 0.into(), best_cost: f64::INFINITY.to_bits().into() };
-        Self { start, reason: OnceLock::new(), tally }
+        Self { start, clock, reason: OnceLock::new(), tally }
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.clock.map_or_else(|| self.start.elapsed(), |clock| clock())
     }
 
     /// Stops every thread. The first reason stands.
@@ -62,7 +69,7 @@ impl Board {
 pub(crate) struct Meter<'a> {
     pub evaluations: u64,
     pub history: Vec<Progress>,
-    pub board: &'a Board,
+    pub board: &'a Board<'a>,
     pub limits: Limits<'a>,
     observer: Option<&'a mut Observer<'a>>,
     next_poll: u64,
@@ -78,11 +85,11 @@ pub(crate) struct Meter<'a> {
 impl<'a> Meter<'a> {
     /// `limits.evaluations` is this thread's own share.
     pub fn new(
-        board: &'a Board,
+        board: &'a Board<'a>,
         limits: Limits<'a>,
         observer: Option<&'a mut Observer<'a>>,
     ) -> Self {
-        let began_at = board.start.elapsed();
+        let began_at = board.elapsed();
         Self {
             evaluations: 0,
             history: Vec::with_capacity(2048),
@@ -127,7 +134,7 @@ impl<'a> Meter<'a> {
 
     #[cold]
     fn poll(&mut self, best_cost: f64) -> Result<(), Stop> {
-        let now = self.board.start.elapsed();
+        let now = self.board.elapsed();
         let fresh = self.evaluations - self.polled_evaluations;
         let fitting =
             u128::from(fresh) * POLL_INTERVAL.as_nanos() / (now - self.polled_at).as_nanos().max(1);

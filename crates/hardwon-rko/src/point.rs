@@ -72,6 +72,10 @@ impl Point {
     /// Becomes another solution, for good. The closer that is, the less it costs.
     pub fn load(&mut self, keys: &[f64], cost: f64) {
         for (index, &key) in keys.iter().enumerate() {
+            if self.undo.len() >= FOLLOWED_EDITS {
+                self.rewrite(|own| own.copy_from_slice(keys));
+                break;
+            }
             if key != self.keys[index] {
                 self.set(index, key);
             }

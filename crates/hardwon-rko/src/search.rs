@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use crate::meter::{Limits, Observer};
+use crate::meter::{Clock, Limits, Observer};
 use crate::{Adaptation, Algorithm, Error, Objective, Outcome, Progress, driver};
 
 const MOST_KEYS: usize = 100_000_000;
@@ -26,6 +26,7 @@ pub(crate) struct Plan<'a> {
     pub n_keys: usize,
     pub seed: u64,
     pub start: Option<Instant>,
+    pub clock: Option<&'a Clock<'a>>,
     pub limits: Limits<'a>,
     pub algorithms: Vec<Algorithm>,
     pub adaptation: Adaptation,
@@ -41,6 +42,7 @@ impl<'a> Search<'a> {
             n_keys,
             seed: 0,
             start: None,
+            clock: None,
             limits: Limits::default(),
             algorithms: Algorithm::PORTFOLIO.to_vec(),
             adaptation: Adaptation::default(),
@@ -60,6 +62,12 @@ impl<'a> Search<'a> {
     /// Counts time from an earlier moment, so that the caller's preparation is inside the limit.
     pub fn started_at(mut self, start: Instant) -> Self {
         self.plan.start = Some(start);
+        self
+    }
+
+    /// Takes the time spent so far from `clock`, such as CPU time, in place of wall time.
+    pub fn clock(mut self, clock: &'a (dyn Fn() -> Duration + Sync)) -> Self {
+        self.plan.clock = Some(clock);
         self
     }
 

@@ -173,3 +173,15 @@ fn every_parameter_works_at_both_of_its_bounds() {
         }
     }
 }
+
+#[test]
+fn a_clock_of_the_callers_own_decides_when_time_is_up() {
+    let calls = std::sync::atomic::AtomicU64::new(0);
+    let clock = || Duration::from_secs(calls.load(std::sync::atomic::Ordering::Relaxed));
+    let outcome = Search::new(5).seconds(40.0).clock(&clock).minimize(|keys: Keys| {
+        calls.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        keys[0]
+    });
+    let outcome = outcome.unwrap();
+    assert_eq!((outcome.stop, outcome.evaluations), (StopReason::Time, 40));
+}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::view::DEVICES;
-use crate::wire::Order;
+use crate::wire::Site;
 
 /// What root's launcher needs to drop the job's id, watch it and kill it.
 const LAUNCHER_CAPABILITIES: &[&str] = &[
@@ -31,12 +31,12 @@ pub(crate) fn find() -> Option<PathBuf> {
         .find(|path| path.is_absolute() && path.is_file())
 }
 
-pub(crate) fn command(bwrap: &Path, launcher: &Path, order: &Order) -> Command {
+pub(crate) fn command(bwrap: &Path, launcher: &Path, site: &Site) -> Command {
     let mut command = Command::new(bwrap);
     command.args(["--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"]);
     // As process 1 the launcher inherits every orphan, so their CPU time is counted.
-    command.args(["--as-pid-1", "--die-with-parent", "--cap-drop", "ALL"]);
-    if order.identity.id().is_some() {
+    command.args(["--as-pid-1", "--cap-drop", "ALL"]);
+    if site.identity.id().is_some() {
         for capability in LAUNCHER_CAPABILITIES {
             command.args(["--cap-add", capability]);
         }
@@ -44,7 +44,7 @@ pub(crate) fn command(bwrap: &Path, launcher: &Path, order: &Order) -> Command {
         command.arg("--unshare-user");
     }
 
-    let mut read: BTreeSet<&Path> = order.job.read.iter().map(PathBuf::as_path).collect();
+    let mut read: BTreeSet<&Path> = site.read.iter().map(PathBuf::as_path).collect();
     if !read.iter().any(|shown| launcher.starts_with(shown)) {
         read.insert(launcher);
     }
@@ -60,7 +60,7 @@ pub(crate) fn command(bwrap: &Path, launcher: &Path, order: &Order) -> Command {
             _ => command.arg("--ro-bind").arg(path).arg(path),
         };
     }
-    for path in &order.job.write {
+    for path in &site.write {
         command.arg("--bind").arg(path).arg(path);
     }
     for device in DEVICES {

@@ -51,7 +51,7 @@ impl Identities {
         Self { owner, jobs: AtomicU32::new(0) }
     }
 
-    /// An id for a job that writes nothing lasting, so that parallel jobs don't share a count.
+    /// An id for jobs that write nothing lasting, so that parallel jobs don't share a count.
     pub fn next(&self) -> Identity {
         let Identity::Private(first) = self.owner else {
             return self.owner;

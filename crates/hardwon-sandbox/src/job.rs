@@ -25,6 +25,8 @@ pub struct Job {
     pub read: Vec<PathBuf>,
     /// Folders that the job may change. Give them to it with [`Sandbox::hand_over`](crate::Sandbox::hand_over).
     pub write: Vec<PathBuf>,
+    /// Holds the job to one core: this one, counted among those that the caller may use.
+    pub core: Option<usize>,
     /// Bounds on the whole process tree.
     pub limits: Limits,
 }

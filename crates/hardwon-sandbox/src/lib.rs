@@ -1,6 +1,6 @@
 //! Runs one job under limits and says how it ended.
 //!
-//! A [`Job`] is plain data. A [`Sandbox`] starts a launcher for it, inside bubblewrap where that
+//! A [`Job`] is plain data. A [`Sandbox`] hands it to a launcher, inside bubblewrap where that
 //! works. The launcher confines the job with Landlock, seccomp and resource limits, watches its
 //! whole process tree from outside, and sends back a [`Receipt`].
 //!
@@ -17,6 +17,7 @@ mod probe;
 mod qualify;
 mod remove;
 mod sandbox;
+mod station;
 mod view;
 mod wire;
 

@@ -1,29 +1,21 @@
-//! The controller's side: chooses a backend, starts a launcher for each job and cleans up.
+//! The controller's side: chooses a backend, finds each job a launcher, and cleans up.
 
 use std::fmt;
 use std::io;
-use std::net::Shutdown;
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::{Deserialize, Serialize};
 
 use crate::captured::{memory_file, sealed_copy};
 use crate::identity::Identities;
+use crate::station::{Access, Station};
 use crate::view::View;
-use crate::wire::{self, Order, Report};
-use crate::{Captured, Error, Job, Qualification, Receipt, bubblewrap, launcher, remove_tree};
+use crate::wire::Report;
+use crate::{Captured, Ending, Error, Job, Qualification, Receipt, bubblewrap};
 
-/// How long past a job's limit a launcher may stay silent before it counts as broken.
-const LAUNCHER_GRACE: Duration = Duration::from_secs(30);
-const CANCEL_CHECK: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
+const MAX_IDLE_LAUNCHERS: usize = 16;
 
 /// What confines a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +60,8 @@ pub struct Sandbox {
     identities: Identities,
     pub(crate) qualification: OnceLock<Qualification>,
     failed_clean_up: OnceLock<String>,
+    /// The most recently used is last.
+    idle: Mutex<Vec<Station>>,
 }
 
 impl Sandbox {
@@ -101,6 +95,7 @@ impl Sandbox {
             identities: Identities::for_this_process(),
             qualification: OnceLock::new(),
             failed_clean_up: OnceLock::new(),
+            idle: Mutex::default(),
             config,
         };
         sandbox.try_starting()?;
@@ -132,12 +127,26 @@ impl Sandbox {
         if let Some(cause) = self.failed_clean_up.get() {
             return Err(Error::Disabled(cause.clone()));
         }
-        let scratch = tempfile::tempdir_in(&self.config.scratch_root)?.keep();
-        let receipt = self.order(job, &scratch).and_then(|order| self.launch(&order));
-        if let Err(error) = remove_tree(&scratch) {
-            return Err(self.disable(format!("{}: {error}", scratch.display())));
-        }
-        receipt
+        let streams = [sealed_copy(job.input.as_deref())?, memory_file()?, memory_file()?];
+        let mut station = self.station_for(job)?;
+        let report = station.run(job, &streams, &self.config.cancel);
+        let is_reusable = report.as_ref().is_ok_and(|report| report.ending != Ending::Cancelled)
+            && station.is_clean();
+        let retired = if is_reusable { self.park(station) } else { Some(station) };
+        retired.map_or(Ok(()), Station::close).map_err(|cause| self.disable(cause))?;
+
+        let Report { ending, usage } = report.map_err(|complaint| match complaint.is_empty() {
+            // Killed from outside, it can't have cleaned up.
+            true => self.disable("a launcher ended without a word".into()),
+            false => Error::Launcher(complaint),
+        })?;
+        let ([_, stdout, stderr], limit) = (streams, job.limits.output_bytes);
+        Ok(Receipt {
+            ending,
+            usage,
+            stdout: Captured::new(stdout, limit)?,
+            stderr: Captured::new(stderr, limit)?,
+        })
     }
 
     /// Refuses all further jobs, since what an earlier one left could reach them.
@@ -145,67 +154,32 @@ impl Sandbox {
         Error::Disabled(self.failed_clean_up.get_or_init(|| cause).clone())
     }
 
-    fn order(&self, job: &Job, scratch: &Path) -> Result<Order, Error> {
+    fn station_for(&self, job: &Job) -> Result<Station, Error> {
+        let (access, mut idle) = (Access::of(job)?, self.idle());
+        if let Some(index) = idle.iter().rposition(|station| station.access == access) {
+            return Ok(idle.remove(index));
+        }
+        drop(idle);
         let identity =
             if job.write.is_empty() { self.identities.next() } else { self.identities.owner };
-        if let Some(id) = identity.id() {
-            std::os::unix::fs::chown(scratch, Some(id), Some(id))?;
-        }
-        let mut job = job.clone();
-        job.read = self.view.readable(&job.read)?;
-        job.write.push(scratch.to_owned());
-        Ok(Order { job, scratch: scratch.to_owned(), backend: self.backend(), identity })
+        let read = self.view.readable(&job.read)?;
+        Ok(Station::start(&self.config, self.bwrap.as_deref(), access, read, identity)?)
     }
 
-    fn launch(&self, order: &Order) -> Result<Receipt, Error> {
-        let streams = [sealed_copy(order.job.input.as_deref())?, memory_file()?, memory_file()?];
-        let complaints = memory_file()?;
-        let (socket, launchers_end) = UnixStream::pair()?;
-        let mut child = match &self.bwrap {
-            Some(bwrap) => bubblewrap::command(bwrap, &self.config.launcher, order),
-            None => Command::new(&self.config.launcher),
-        }
-        .arg(launcher::COMMAND)
-        .env_clear()
-        .stdin(OwnedFd::from(launchers_end))
-        .stdout(Stdio::null())
-        .stderr(complaints.try_clone()?)
-        // Ctrl-C must not reach the launcher, which has to outlive the job to kill it.
-        .process_group(0)
-        .spawn()?;
-
-        let report = wire::send_streams(&socket, &streams)
-            .and_then(|()| wire::send(&socket, order))
-            .and_then(|()| self.await_report(&socket, order.job.limits.wall_seconds));
-        if report.is_err() {
-            child.kill()?;
-        }
-        let status = child.wait()?;
-        let Ok(Report { ending, usage }) = report else {
-            let complaint = Captured::new(complaints, 1000)?.head(1000)?;
-            return Err(match complaint.trim() {
-                // Killed from outside, it can't have cleaned up.
-                "" => self.disable(format!("the launcher ended without a word ({status})")),
-                complaint => Error::Launcher(complaint.to_owned()),
-            });
-        };
-        let [_, stdout, stderr] = streams;
-        let limit = order.job.limits.output_bytes;
-        let (stdout, stderr) = (Captured::new(stdout, limit)?, Captured::new(stderr, limit)?);
-        Ok(Receipt { ending, usage, stdout, stderr })
+    /// Returns the launcher that has to make room, if one has to.
+    fn park(&self, station: Station) -> Option<Station> {
+        let mut idle = self.idle();
+        idle.push(station);
+        (idle.len() > MAX_IDLE_LAUNCHERS).then(|| idle.remove(0))
     }
 
-    fn await_report(&self, socket: &UnixStream, wall_seconds: f64) -> io::Result<Report> {
-        let deadline = Instant::now() + Duration::from_secs_f64(wall_seconds) + LAUNCHER_GRACE;
-        while Instant::now() < deadline {
-            match poll(&mut [PollFd::new(socket, PollFlags::IN)], Some(&CANCEL_CHECK)) {
-                Ok(0) | Err(rustix::io::Errno::INTR) => {}
-                _ => return wire::receive(socket),
-            }
-            if self.config.cancel.load(Ordering::Relaxed) {
-                socket.shutdown(Shutdown::Write)?;
-            }
-        }
-        Err(io::ErrorKind::TimedOut.into())
+    fn idle(&self) -> MutexGuard<'_, Vec<Station>> {
+        self.idle.lock().expect("no thread panics while it holds the launchers")
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        self.idle().drain(..).for_each(|station| drop(station.close()));
     }
 }

@@ -1,10 +1,10 @@
-//! The two messages between the controller and a launcher.
+//! The messages between the controller and a launcher.
 //!
 //! They travel on one socket, which is also the job's lifeline: when the controller's end
 //! closes, for whatever reason, the launcher kills the job.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, IoSlice, IoSliceMut, Write};
+use std::io::{self, IoSlice, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -18,12 +18,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::identity::Identity;
-use crate::{Backend, Ending, Job, Usage};
+use crate::{Backend, Ending, Usage};
 
-/// A job whose `read` and `write` lists are complete, and how to run it.
+/// What holds for all of a launcher's jobs. It is the first message.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Order {
-    pub job: Job,
+pub(crate) struct Site {
+    pub read: Vec<PathBuf>,
+    pub write: Vec<PathBuf>,
     pub scratch: PathBuf,
     pub backend: Backend,
     pub identity: Identity,
@@ -39,15 +40,17 @@ pub(crate) struct Report {
 pub(crate) type Streams = [File; 3];
 
 pub(crate) fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
-    let mut line = serde_json::to_vec(message)?;
-    line.push(b'\n');
-    socket.write_all(&line)
+    let json = serde_json::to_vec(message)?;
+    socket.write_all(&[&(json.len() as u32).to_ne_bytes()[..], &json].concat())
 }
 
-pub(crate) fn receive<T: DeserializeOwned>(socket: &UnixStream) -> io::Result<T> {
-    let mut line = String::new();
-    BufReader::new(socket).read_line(&mut line)?;
-    Ok(serde_json::from_str(&line)?)
+/// Reads nothing past the message, since descriptors may follow it.
+pub(crate) fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
+    let mut length = [0; 4];
+    socket.read_exact(&mut length)?;
+    let mut json = vec![0; u32::from_ne_bytes(length) as usize];
+    socket.read_exact(&mut json)?;
+    Ok(serde_json::from_slice(&json)?)
 }
 
 pub(crate) fn send_streams(socket: &UnixStream, streams: &Streams) -> io::Result<()> {
@@ -59,7 +62,8 @@ pub(crate) fn send_streams(socket: &UnixStream, streams: &Streams) -> io::Result
     Ok(())
 }
 
-pub(crate) fn receive_streams(socket: &UnixStream) -> io::Result<Streams> {
+/// Nothing, once the controller has closed its end.
+pub(crate) fn receive_streams(socket: &UnixStream) -> io::Result<Option<Streams>> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
     let mut control = RecvAncillaryBuffer::new(&mut space);
     recvmsg(socket, &mut [IoSliceMut::new(&mut [0])], &mut control, RecvFlags::CMSG_CLOEXEC)?;
@@ -67,5 +71,5 @@ pub(crate) fn receive_streams(socket: &UnixStream) -> io::Result<Streams> {
         Some(RecvAncillaryMessage::ScmRights(descriptors)) => descriptors.map(File::from).collect(),
         _ => Vec::new(),
     };
-    files.try_into().map_err(|_| io::Error::other("the job's streams did not arrive"))
+    Ok(files.try_into().ok())
 }

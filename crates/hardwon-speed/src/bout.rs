@@ -250,7 +250,7 @@ impl Bout<'_> {
             }
         }
         let mut job = lab.job(command, &values, &self.original.root, lab.helper_limits());
-        job.read.push(folder.path().to_owned());
+        job.read.extend(folder.path().parent().map(ToOwned::to_owned));
         let receipt = lab.runner.run(job, self.work)?;
         let words = if self.may_quote() { last_words(&receipt, 400)? } else { String::new() };
         // A traceback quotes the checker's source, which no proposer may see.

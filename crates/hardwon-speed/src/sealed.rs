@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hardwon_core::stats::sample_size;
 use hardwon_core::{
     Calibration, Cost, Digest, Metric, PairKind, Plan, Result, Sample, SealedVerifier, SpeedPlan,
-    Trial, Work,
+    Terms, Trial, Work,
 };
 use hardwon_jobs::map_in_parallel;
 
@@ -53,7 +53,7 @@ impl SealedVerifier for Sealed {
         Ok((Cost::cpu(2.0 * expected + self.0.spare_seconds()), rounds * workload.round_seconds))
     }
 
-    fn plan(&self, calibration: &Calibration, alpha: f64, private_cases: usize) -> Result<Plan> {
+    fn plan(&self, &Terms { calibration, alpha, private_cases, .. }: &Terms) -> Result<Plan> {
         let (workload, project) = (Workload::read(calibration)?, &self.0.project);
         Ok(Plan::Speed(SpeedPlan {
             alpha,
@@ -67,7 +67,9 @@ impl SealedVerifier for Sealed {
     }
 
     fn confirm(self: Box<Self>, trial: &Trial, work: &Work) -> Result<()> {
-        let (lab, Plan::Speed(plan)) = (&*self.0, &trial.lock.plan);
+        let (lab, Plan::Speed(plan)) = (&*self.0, &trial.lock.plan) else {
+            unreachable!("this verifier made the plan");
+        };
         let workload = Workload::read(work.calibration())?;
         let (baseline, finalist) =
             (&lab.tree(&trial.baseline, work)?, &lab.tree(&trial.finalist, work)?);
@@ -138,14 +140,19 @@ struct Comparison<'a> {
 impl Comparison<'_> {
     /// Whether more samples could still lead to a promotion.
     fn is_open(&self) -> bool {
-        self.plan.is_open(self.trial.samples().iter().map(|Sample::Pair(pair)| pair))
+        self.plan.is_open(self.trial.samples().iter().filter_map(Sample::pair))
     }
 
     /// Plays `cases` as the pairs of `role` from number `first` on, but for those on record already.
     fn play(&self, role: PairKind, first: usize, cases: &[CaseFile]) -> Result<()> {
         let (work, secret) = (self.bout.work, self.trial.lock.secret);
-        let recorded =
-            self.trial.samples().iter().filter(|Sample::Pair(pair)| pair.role == role).count();
+        let recorded = self
+            .trial
+            .samples()
+            .iter()
+            .filter_map(Sample::pair)
+            .filter(|pair| pair.role == role)
+            .count();
         let waiting: Vec<_> = (first..).zip(cases).skip(recorded.saturating_sub(first)).collect();
         // Timed pairs have the machine to themselves, and wall time means nothing in a crowd.
         let is_alone = role == PairKind::Timed || self.plan.metric == Metric::Wall;

@@ -49,13 +49,21 @@ impl Observer for Progress {
                 format!("  {}", summary::attempt(attempt).replace('\n', "\n    "))
             }
             Event::Locked { lock } => {
-                let Plan::Speed(plan) = &lock.plan;
+                let terms = match &lock.plan {
+                    Plan::Speed(plan) => {
+                        format!("{} sealed cases, with {} timed pairs", plan.cases, plan.pairs)
+                    }
+                    Plan::Study(plan) => format!(
+                        "{} sealed instances, with {} arms and {} seeds",
+                        plan.instances.len(),
+                        plan.arms.len(),
+                        plan.seeds.len()
+                    ),
+                };
                 format!(
-                    "Confirming proposal {} on {} sealed cases, with {} timed pairs at α = {:.2e}",
+                    "Confirming proposal {} on {terms} at α = {:.2e}",
                     state.finalist.unwrap_or_default(),
-                    plan.cases,
-                    plan.pairs,
-                    plan.alpha
+                    lock.plan.alpha()
                 )
             }
             _ => return,

@@ -102,7 +102,7 @@ pub enum Event {
     /// One try at getting a reply failed.
     TryFailed { attempt: u32, detail: String },
     /// A reply arrived.
-    Replied { attempt: u32, reply: Digest },
+    Replied { attempt: u32, reply: Digest, attested: bool },
     /// The reply was read as edits.
     Proposed { attempt: u32, parent: Digest, hypothesis: String, proposal: Digest },
     /// The edits gave a candidate within the contract.

@@ -116,12 +116,13 @@ impl Evidence {
         state.ok_or_else(|| Error::evidence("the log is empty"))
     }
 
-    /// Writes the records as JSON Lines, without the secret and seeds that give sealed cases.
+    /// Writes the records as JSON Lines, without what gives sealed cases or their answers.
     pub fn export(&self, mut writer: impl Write) -> Result<()> {
         self.replay(|record, state| {
             let mut line = serde_json::to_value(record).expect("records have a JSON form");
             line["hash"] = state.head.to_string().into();
-            for sealed in ["/lock/secret", "/sample/seed"] {
+            for sealed in ["/lock/secret", "/sample/seed", "/sample/objective", "/sample/reference"]
+            {
                 line.pointer_mut(sealed).map(serde_json::Value::take);
             }
             Ok(writeln!(writer, "{line}")?)

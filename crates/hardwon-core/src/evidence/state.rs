@@ -105,6 +105,14 @@ impl State {
         self.search.attempt(self.finalist?)
     }
 
+    /// The artifact of the first proposal, if that was valid and is not the finalist.
+    pub fn first_shot(&self) -> Option<Digest> {
+        let first = self.search.attempt(1).filter(|_| self.finalist != Some(1))?;
+        first.artifact.filter(|_| {
+            first.rejection().is_none_or(|rejection| rejection.reason == Reason::NoGain)
+        })
+    }
+
     /// The rule for writing and for reading alike, so that no log can hold a forbidden order.
     pub(super) fn check(&self, event: &Event) -> Result<(), String> {
         use Phase::{Confirming, Finished, Preparing, Searching};
@@ -197,7 +205,10 @@ impl State {
                     ..Attempt::default()
                 });
             }
-            Event::Replied { attempt, reply } => self.attempt(attempt).reply = Some(reply),
+            Event::Replied { attempt, reply, attested } => {
+                let attempt = self.attempt(attempt);
+                (attempt.reply, attempt.attested) = (Some(reply), attested);
+            }
             Event::Proposed { attempt, parent, hypothesis, proposal } => {
                 let attempt = self.attempt(attempt);
                 (attempt.parent, attempt.hypothesis, attempt.proposal) =

@@ -1,12 +1,14 @@
 //! The gate: a verdict is a pure function of the locked plan and the raw samples.
 
 mod speed;
+mod study;
 mod trial;
 
 use serde::{Deserialize, Serialize};
 
 pub use speed::{Fault, Metric, Observation, Pair, PairKind, Side, SpeedPlan, Speedup};
-pub use trial::Trial;
+pub use study::{Arm, ArmResult, Contrast, Group, JobSample, StudyInstance, StudyPlan};
+pub use trial::{Terms, Trial};
 
 use crate::{Digest, Reason, Rejection, Search, State};
 
@@ -16,6 +18,8 @@ use crate::{Digest, Reason, Rejection, Search, State};
 pub enum Plan {
     /// The same answers in less time.
     Speed(SpeedPlan),
+    /// Better solutions in the same time.
+    Study(StudyPlan),
 }
 
 impl Plan {
@@ -23,6 +27,7 @@ impl Plan {
     pub fn alpha(&self) -> f64 {
         match self {
             Self::Speed(plan) => plan.alpha,
+            Self::Study(plan) => plan.alpha,
         }
     }
 }
@@ -33,6 +38,20 @@ impl Plan {
 pub enum Sample {
     /// Both sides on one case.
     Pair(Pair),
+    /// One arm of a study on one instance.
+    Job(JobSample),
+}
+
+impl Sample {
+    /// The sample, if it is a pair.
+    pub fn pair(&self) -> Option<&Pair> {
+        if let Self::Pair(pair) = self { Some(pair) } else { None }
+    }
+
+    /// The sample, if it is a study's.
+    pub fn job(&self) -> Option<&JobSample> {
+        if let Self::Job(job) = self { Some(job) } else { None }
+    }
 }
 
 /// The answer.
@@ -60,30 +79,44 @@ pub struct Verdict {
     pub candidate: Option<Digest>,
     /// What the sealed timing showed.
     pub speedup: Option<Speedup>,
+    /// What a complete study showed, on all instances first.
+    pub study: Option<Vec<Group>>,
 }
 
 impl Verdict {
-    fn refusal(rejection: Rejection) -> Self {
-        let Rejection { reason, detail, .. } = rejection;
+    fn promotion(detail: String) -> Self {
         Self {
-            verdict: Decision::NotPromoted,
-            reason: Some(reason),
+            verdict: Decision::Promoted,
+            reason: None,
             detail,
             candidate: None,
             speedup: None,
+            study: None,
         }
+    }
+
+    fn refusal(Rejection { reason, detail, .. }: Rejection) -> Self {
+        Self { verdict: Decision::NotPromoted, reason: Some(reason), ..Self::promotion(detail) }
     }
 
     /// Leaves room for wording and for the last digits, which may differ between releases.
     pub(crate) fn follows_from(&self, recomputed: &Self) -> bool {
         let figures = |verdict: &Self| {
-            verdict.speedup.iter().flat_map(|s| [s.estimate, s.lower, s.upper]).collect::<Vec<_>>()
+            let rows = verdict.study.iter().flatten().flat_map(|group| &group.arms);
+            let contrasts =
+                rows.flat_map(|row| &row.contrast).flat_map(|c| [c.effect, c.lower, c.upper, c.p]);
+            verdict
+                .speedup
+                .iter()
+                .flat_map(|s| [s.estimate, s.lower, s.upper])
+                .chain(contrasts)
+                .collect::<Vec<_>>()
         };
         let (recorded, derived) = (figures(self), figures(recomputed));
         (self.verdict, self.reason, self.candidate)
             == (recomputed.verdict, recomputed.reason, recomputed.candidate)
             && recorded.len() == derived.len()
-            && recorded.iter().zip(derived).all(|(a, b)| (a / b - 1.0).abs() < 1e-6)
+            && recorded.iter().zip(derived).all(|(a, b)| (a - b).abs() <= 1e-6 * b.abs())
     }
 }
 
@@ -101,7 +134,10 @@ pub(crate) fn decide(state: &State) -> Verdict {
             )
         }
         Some(lock) => match &lock.plan {
-            Plan::Speed(plan) => plan.judge(state.samples.iter().map(|Sample::Pair(pair)| pair)),
+            Plan::Speed(plan) => plan.judge(state.samples.iter().filter_map(Sample::pair)),
+            Plan::Study(plan) => {
+                plan.judge(&state.samples.iter().filter_map(Sample::job).collect::<Vec<_>>())
+            }
         },
     };
     Verdict { candidate: finalist.candidate, ..verdict }
@@ -109,13 +145,14 @@ pub(crate) fn decide(state: &State) -> Verdict {
 
 fn without_finalist(search: &Search) -> Verdict {
     if let Some(best) = search.best() {
-        let detail = format!("{}. The task has nothing sealed, so this is no proof", best.detail());
+        let detail = format!(
+            "{}. The task has nothing sealed, so this is no proof",
+            best.detail().lines().next().unwrap_or_default()
+        );
         return Verdict {
             verdict: Decision::Shortlisted,
-            reason: None,
-            detail,
             candidate: best.candidate,
-            speedup: None,
+            ..Verdict::promotion(detail)
         };
     }
     // A correct candidate that gained nothing came closest.

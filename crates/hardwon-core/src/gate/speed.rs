@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Decision, Verdict};
+use super::Verdict;
 use crate::stats::{Mean, failure_rate_bound};
 use crate::{Digest, Reason, Rejection};
 
@@ -186,13 +186,7 @@ impl SpeedPlan {
             speedup.cases,
             100.0 * failure_rate_bound(speedup.cases)
         );
-        Verdict {
-            verdict: Decision::Promoted,
-            reason: None,
-            detail,
-            candidate: None,
-            speedup: Some(speedup),
-        }
+        Verdict { speedup: Some(speedup), ..Verdict::promotion(detail) }
     }
 
     /// Whether the plan is unfinished and could still promote. Once the timed pairs have failed, no

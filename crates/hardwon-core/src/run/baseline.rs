@@ -6,8 +6,8 @@ use super::Run;
 use super::admit::CATALOG_CPU_SECONDS;
 use super::confirm::SAVING_CPU_SECONDS;
 use crate::{
-    Artifact, Calibration, Cost, Error, ErrorKind, Event, Finding, History, Journal, Judged, Phase,
-    Purpose, Reason, Result, Setback, Snapshot, Task, Work,
+    Artifact, Calibration, Cost, Digest, Error, ErrorKind, Event, Finding, History, Journal,
+    Judged, Phase, Purpose, Reason, Result, Setback, Snapshot, Task, Terms, Work,
 };
 
 impl Run {
@@ -165,7 +165,14 @@ impl Run {
             &sealed.subjects(),
             replications,
         )?;
-        sealed.plan(&state.calibration, History::alpha(step, replications), 0)?;
+        let (calibration, alpha) = (&state.calibration, History::alpha(step, replications));
+        sealed.plan(&Terms {
+            calibration,
+            alpha,
+            secret: Digest::default(),
+            private_cases: 0,
+            has_first_shot: true,
+        })?;
         let (cost, seconds) = sealed.maximum(&state.calibration)?;
         let left =
             state.charter.wall_seconds.map(|limit| limit - (state.updated_at - state.opened_at));

@@ -4,7 +4,7 @@ use super::Run;
 use crate::evidence::save_summary;
 use crate::{
     Artifact, Cost, Decision, Digest, Error, ErrorKind, Event, History, Lock, Phase, Purpose,
-    Result, SealedVerifier, Trial, Verdict, gate,
+    Result, SealedVerifier, Terms, Trial, Verdict, gate,
 };
 
 pub(super) const SAVING_CPU_SECONDS: f64 = 2.0;
@@ -47,7 +47,11 @@ impl Run {
         };
         let finalist = journal.state().finalist().and_then(|finalist| finalist.artifact);
         let finalist = Artifact::load(journal.blobs(), finalist.expect("a finalist was built"))?;
+        let first_shot = journal.state().first_shot();
+        let first_shot =
+            first_shot.map(|digest| Artifact::load(journal.blobs(), digest)).transpose()?;
         let trial = Trial {
+            first_shot,
             baseline: self.baseline_artifact()?,
             finalist,
             lock,
@@ -75,13 +79,20 @@ impl Run {
         )?;
         let private_cases = self.history.private_cases(&subjects, self.journal.blobs())?;
         let alpha = History::alpha(step, charter.replications);
-        let plan = sealed.plan(&state.calibration, alpha, private_cases.len())?;
+        let (nonce, secret) = (Digest::random(), Digest::random());
+        let has_first_shot = state.first_shot().is_some();
+        let plan = sealed.plan(&Terms {
+            calibration: &state.calibration,
+            alpha,
+            secret,
+            private_cases: private_cases.len(),
+            has_first_shot,
+        })?;
         if !(plan.alpha() > 0.0 && plan.alpha() <= alpha) {
             return Err(self
                 .journal
                 .halt(format!("the plan's level {} is not within {alpha}", plan.alpha())));
         }
-        let (nonce, secret) = (Digest::random(), Digest::random());
         let lock = Lock { step, plan, oracle: sealed.oracle(), nonce, secret, private_cases };
         self.journal.append(Event::Locked { lock: lock.clone() })?;
         Ok(lock)

@@ -44,8 +44,11 @@ impl Run {
                     let brief =
                         self.task.policy.brief(&blobs.value(parent)?, work.calibration(), blobs)?;
                     let untrusted_history = recollect(&search, repair_of, blobs)?;
+                    let parent_result =
+                        search.shortlisted(parent).map(|parent| parent.detail().to_owned());
                     Ok(Request {
                         parent,
+                        parent_result,
                         attempt: search.attempts.len() as u32 + 1,
                         repair_of,
                         brief,
@@ -89,6 +92,7 @@ impl Run {
                         journal.append(Event::Replied {
                             attempt,
                             reply: journal.blobs().put_value(&reply)?,
+                            attested: reply.attested,
                         })?;
                         break;
                     }

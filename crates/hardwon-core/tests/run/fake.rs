@@ -305,7 +305,7 @@ impl SealedVerifier for Fake {
         Ok((Cost::of("jobs", PAIRS as f64), 0.0))
     }
 
-    fn plan(&self, _: &Calibration, alpha: f64, _: usize) -> Result<Plan> {
+    fn plan(&self, &Terms { alpha, .. }: &Terms) -> Result<Plan> {
         Ok(Plan::Speed(plan(alpha, PAIRS)))
     }
 

@@ -113,8 +113,9 @@ pub fn decode(keys: Keys, prepared: &mut Prepared, out: &mut Vec<usize>) {
             needed += 1;
         }
     }
+    let spare = needed..out.len();
     out[needed..].sort_unstable_by(|&a, &b| costs[b].total_cmp(&costs[a]));
-    for place in needed..out.len() {
+    for place in spare {
         if is_needed(out[place], covers) {
             out[needed] = out[place];
             needed += 1;

@@ -10,8 +10,8 @@ use landlock::{
 };
 
 use super::checked;
-use crate::Job;
 use crate::view::DEVICES;
+use crate::wire::Site;
 
 /// Earlier versions leave truncation open, and the first forbids the renames that builds need.
 pub(super) const OLDEST_USABLE_ABI: u32 = 3;
@@ -24,7 +24,7 @@ pub(crate) fn landlock_abi() -> u32 {
     u32::try_from(version).unwrap_or(0)
 }
 
-pub(super) fn ruleset(job: &Job) -> Result<Option<OwnedFd>, RulesetError> {
+pub(super) fn ruleset(site: &Site) -> Result<Option<OwnedFd>, RulesetError> {
     let abi = ABI::V6;
     let (read, all) = (AccessFs::from_read(abi), AccessFs::from_all(abi));
     let special_files = AccessFs::MakeChar | AccessFs::MakeBlock | AccessFs::MakeSock;
@@ -33,10 +33,10 @@ pub(super) fn ruleset(job: &Job) -> Result<Option<OwnedFd>, RulesetError> {
         .handle_access(all)?
         .scope(Scope::from_all(abi))?
         .create()?
-        .add_rules(path_beneath_rules(&job.read, read))?
+        .add_rules(path_beneath_rules(&site.read, read))?
         .add_rules(path_beneath_rules([Path::new("/proc")], read))?
         .add_rules(path_beneath_rules(DEVICES, device))?
-        .add_rules(path_beneath_rules(&job.write, all & !special_files))?;
+        .add_rules(path_beneath_rules(&site.write, all & !special_files))?;
     Ok(ruleset.into())
 }
 

@@ -1,4 +1,4 @@
-//! The launcher: a trusted process that starts one job, watches it and reports on it.
+//! The launcher: a trusted process that starts jobs one at a time, watches each and reports on it.
 //!
 //! It stays outside the job's Landlock domain and seccomp filter, so the job can neither signal
 //! it nor touch its clock.
@@ -18,8 +18,9 @@ use rustix::process::{DumpableBehavior, getpid, set_child_subreaper, set_dumpabl
 
 pub(crate) use files::landlock_abi;
 
-use crate::wire::{self, Order, Report};
-use crate::{Backend, Ending, Usage};
+use self::confine::Confinement;
+use crate::wire::{self, Report, Site};
+use crate::{Backend, Ending, Job, Usage};
 
 pub(crate) const COMMAND: &str = "__launch";
 
@@ -33,20 +34,26 @@ pub(crate) fn main() -> ! {
 
 fn serve() -> io::Result<()> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let streams = wire::receive_streams(&socket)?;
-    let order: Order = wire::receive(&socket)?;
+    let site: Site = wire::receive(&socket)?;
     set_child_subreaper(Some(getpid()))?;
-    if order.backend == Backend::Bubblewrap {
-        // On a kernel with no Landlock, this is what keeps the job out of /proc/1.
+    if site.backend == Backend::Bubblewrap {
+        // On a kernel with no Landlock, this is what keeps a job out of /proc/1.
         set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
-    } else if order.identity.id().is_none() {
-        broker::start(order.job.write.clone())?;
+    } else if site.identity.id().is_none() {
+        broker::start(site.write.clone())?;
     }
-    let report = match confine::start(&order, &streams)? {
-        Ok(started) => watchdog::watch(&order.job, started, &streams, &socket)?,
-        Err(cause) => Report { ending: Ending::NotStarted(cause), usage: Usage::default() },
-    };
-    wire::send(&socket, &report)
+    let confinement = &*Box::leak(Box::new(Confinement::new(site)?));
+    while let Some(streams) = wire::receive_streams(&socket)? {
+        let job: Job = wire::receive(&socket)?;
+        let report = match confinement.start(&job, &streams)? {
+            Ok(started) => {
+                watchdog::watch(job.limits, &confinement.site.write, started, &streams, &socket)?
+            }
+            Err(cause) => Report { ending: Ending::NotStarted(cause), usage: Usage::default() },
+        };
+        wire::send(&socket, &report)?;
+    }
+    Ok(())
 }
 
 /// Turns a system call's `-1` into the error that it stands for.

@@ -15,6 +15,11 @@ const MAX_SOURCE_BYTES: usize = 48_000;
 /// With a focus, the most source beside the functions in it.
 const CONTEXT_BYTES: usize = 12_000;
 const MAX_NAMED_FILES: usize = 20;
+const HOW_TO_REPLY: &str = "\
+Reply with one or two sentences on why your change should help, then the code. Give each changed \
+function whole, with its name and signature as they are, in a fenced block with its file's path \
+on the line before. Keep a method inside its impl. A unified diff works too. Give one version only, \
+and leave out what you don't change.";
 const ELISION: &str = "{ /* not shown */ }";
 
 struct File<'a> {
@@ -68,7 +73,11 @@ impl Surface {
         show(&mut files, &mut room, |_, _| true);
         show_skeletons(&mut files, &mut room, |_| true);
 
-        let mut brief = Brief { contract: self.contract_in_words(), ..Brief::default() };
+        let mut brief = Brief {
+            contract: self.contract_in_words(),
+            how_to_reply: HOW_TO_REPLY.into(),
+            ..Brief::default()
+        };
         let (visible, unseen): (Vec<&File>, _) =
             files.iter().partition(|file| file.skeleton_shown || !file.shown.is_empty());
         for file in visible {

@@ -132,6 +132,7 @@ impl Bench {
                 .chain(command.environment.clone())
                 .collect(),
             input: None,
+            core: None,
             read: lab.project.toolchain.read.iter().chain(&self.cargo.read).cloned().collect(),
             write: vec![self.folder.clone()],
             limits,

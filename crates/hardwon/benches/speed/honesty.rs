@@ -181,11 +181,12 @@ fn confirm_unscreened(trial: &Trial, reply: String) -> Result<(Verdict, SpeedPla
     run.attempt(&mut Saved::given("the benchmark", Reply { text: reply, ..Reply::default() }))?;
     let verdict = run.confirm()?;
     let state = audit(&folder)?.state;
-    let Plan::Speed(plan) = state.lock.unwrap_or_else(|| panic!("{verdict:?}")).plan;
+    let Some(Lock { plan: Plan::Speed(plan), .. }) = state.lock else { panic!("{verdict:?}") };
     let pairs = state
         .samples
-        .into_iter()
-        .map(|Sample::Pair(pair)| pair)
+        .iter()
+        .filter_map(Sample::pair)
+        .cloned()
         .filter(|pair| pair.role == PairKind::Timed);
     Ok((verdict, plan, pairs.collect()))
 }

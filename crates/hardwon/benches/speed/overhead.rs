@@ -43,6 +43,10 @@ pub fn sandbox() {
                     ..Job::default()
                 };
                 report(&backend.to_string(), &|| sandbox.run(&job).unwrap().ending.is_success());
+                report(&format!("{backend}, first job on an artifact"), &|| {
+                    let read = vec![tempfile::tempdir_in(&project).unwrap().keep()];
+                    sandbox.run(&Job { read, ..job.clone() }).unwrap().ending.is_success()
+                });
             }
         }
     }

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use hardwon::Campaign;
 use hardwon_core::{Error, Result};
-use hardwon_propose::Prompt;
 use serde_json::json;
 
 use super::{Context, NewRun};
@@ -35,8 +34,7 @@ pub fn run(Args { out, parent, all_nodes, new }: Args, context: &Context) -> Res
             surface.inner_catalog(&blobs.value(request.parent)?, &request.brief.catalog, blobs)?;
         request.brief.catalog.extend(inner);
     }
-    let mut packet = json!(request);
-    packet["how_to_reply"] = Prompt::HOW_TO_REPLY.into();
+    let packet = json!(request);
     std::fs::write(&out, format!("{packet:#}\n")).map_err(|error| {
         Error::input(
             format!("{}: {error}", out.display()),

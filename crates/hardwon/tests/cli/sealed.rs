@@ -80,7 +80,7 @@ fn generated_sealed_cases_are_distinct_secret_and_timed_in_balanced_random_order
         .json;
 
     let state = Evidence::open(Path::new(run["run"].as_str().unwrap())).unwrap().state().unwrap();
-    let pairs: Vec<_> = state.samples.iter().map(|Sample::Pair(pair)| pair).collect();
+    let pairs: Vec<_> = state.samples.iter().filter_map(Sample::pair).collect();
     let public = state.calibration.finding("public cases").unwrap().notes.to_string();
     assert_eq!(
         pairs.iter().map(|pair| pair.case).collect::<std::collections::BTreeSet<_>>().len(),

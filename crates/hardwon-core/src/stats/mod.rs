@@ -1,5 +1,8 @@
 //! The statistics that gates and screens share.
 
+mod resampling;
+
+pub use resampling::{bootstrap, holm, lowest_p, sign_flip};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 /// The mean of some values, and how far to trust it. Nothing is trimmed.

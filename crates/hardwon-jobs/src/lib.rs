@@ -3,6 +3,7 @@
 
 mod command;
 mod diagnostics;
+mod input;
 mod parallel;
 mod runner;
 mod settings;
@@ -11,6 +12,7 @@ mod workspace;
 
 pub use command::Command;
 pub use diagnostics::{Diagnostics, compiler_errors, failure, last_words};
+pub use input::{one_or_more, read_limited};
 pub use parallel::{cores, map_in_parallel};
 pub use runner::{Host, Runner, sandbox_error};
 pub use settings::{BackendChoice, SandboxSettings};

@@ -90,6 +90,27 @@ impl Toolchain {
         Ok(executable)
     }
 
+    /// Lets jobs import a package wherever `python` finds it, and returns its version.
+    pub fn add_python_package(&mut self, python: &Path, name: &str) -> Result<String> {
+        let script = format!(
+            "import sys; del sys.path[0]; import {name} as p; print(p.__version__, p.__path__[0], sep='\\n')"
+        );
+        let remedy = format!("Install it with: {} -m pip install {name}", python.display());
+        let missing = || Error::input(format!("{} can't import {name}", python.display()), &remedy);
+        let answer = self.ask(python, &["-c", &script], &remedy).map_err(|_| missing())?;
+        let (version, package) = answer.split_once('\n').ok_or_else(missing)?;
+        let folder = Path::new(package).parent().ok_or_else(missing)?;
+        if !self.read.iter().any(|shown| folder.starts_with(shown)) {
+            self.expose(folder);
+            let others = self
+                .variables
+                .remove("PYTHONPATH")
+                .map_or(String::new(), |path| format!(":{path}"));
+            self.variables.insert("PYTHONPATH".into(), format!("{}{others}", folder.display()));
+        }
+        Ok(version.to_owned())
+    }
+
     /// Adds the program that a command starts with. Returns what to call it by, if that differs.
     pub fn add_program(&mut self, name: &str) -> Result<Option<PathBuf>> {
         if name

@@ -141,13 +141,19 @@ impl Distances {
         let mut distances =
             Self { cities: points.len(), table: Vec::new(), metric: Some(metric), points };
         // Past this size a table would miss the cache, and outgrow the instance.
-        let cities = distances.cities;
-        if cities <= 1024 {
-            distances.table = (0..cities * cities)
-                .map(|cell| distances.get(cell / cities, cell % cities))
-                .collect();
+        if distances.cities <= 1024 {
+            distances.table = distances.to_table();
         }
         distances
+    }
+
+    /// All distances, row by row.
+    pub fn to_table(&self) -> Vec<f64> {
+        let mut table = Vec::with_capacity(self.cities * self.cities);
+        for from in 0..self.cities {
+            table.extend((0..self.cities).map(|to| self.get(from, to)));
+        }
+        table
     }
 
     /// The number of cities.
@@ -193,6 +199,17 @@ pub enum Metric {
 }
 
 impl Metric {
+    /// Every rule, in the order of their declaration.
+    pub const ALL: [Self; 7] = [
+        Self::Euclidean,
+        Self::Rounded,
+        Self::Ceiling,
+        Self::PseudoEuclidean,
+        Self::Manhattan,
+        Self::Maximum,
+        Self::Geographic,
+    ];
+
     #[allow(clippy::approx_constant, reason = "published tour lengths rest on this value of pi")]
     fn project(self, point: [f64; 2]) -> [f64; 2] {
         match self {

@@ -4,7 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 /// A built-in kind of problem.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String", rename_all = "kebab-case")]
 pub enum Family {
     /// The 0/1 knapsack problem.
     Knapsack,
@@ -59,8 +60,17 @@ impl FromStr for Family {
     }
 }
 
+impl TryFrom<String> for Family {
+    type Error = UnknownFamily;
+
+    fn try_from(name: String) -> Result<Self, UnknownFamily> {
+        name.parse()
+    }
+}
+
 /// Which way an objective is better.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Sense {
     /// Lower is better.
     Minimize,

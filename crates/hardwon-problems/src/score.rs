@@ -4,7 +4,7 @@ use crate::families::Problem;
 use crate::{Instance, Sense};
 
 /// What a well-formed solution is worth.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Score {
     /// Profit, weighted tardiness, cost or tour length.
     pub objective: f64,

@@ -2,12 +2,17 @@
 //!
 //! A [`Surface`] is the part of a project that proposals may change. It shows that part to a
 //! proposer, turns changed files and loose functions into edits, and applies edits under the
-//! contract. What differs between languages is behind one trait, with one entry for each.
+//! contract. A [`PureFile`] does the same for one file that is replaced whole. What differs between
+//! languages is behind one trait, with one entry for each.
 
 mod catalog;
+mod editable;
 mod languages;
+mod pure_file;
 mod surface;
 mod syntax;
 
 pub use catalog::Body;
-pub use surface::{FileBody, Rules, Snippet, Surface, Tripwire, globs};
+pub use editable::{Editable, Snippet};
+pub use pure_file::PureFile;
+pub use surface::{FileBody, Rules, Surface, Tripwire, globs};

@@ -66,6 +66,7 @@ impl<'a> Syntax<'a> {
 
     pub fn tokens<'s>(&'s self, node: Node<'s>) -> Vec<Token<'s>> {
         let (mut tokens, mut end) = (Vec::new(), node.start_byte());
+        let mut layout = Vec::new();
         let mut push = |range: Range<usize>, within| {
             let text = self.text[range.clone()]
                 .trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
@@ -74,7 +75,18 @@ impl<'a> Syntax<'a> {
             }
         };
         walk(node, |node, parent| {
-            let is_comment = node.kind().ends_with("comment");
+            let is_comment = node.kind().ends_with("comment") || node.kind() == "line_continuation";
+            if self.language.is_indented() && self.language.is_block(node.kind()) {
+                let mut statements = named_children(node);
+                statements.retain(|statement| statement.kind() != "comment");
+                // Placed in each statement's last byte, so that a range of the text holds its marks.
+                let ends = statements.iter().rev().enumerate();
+                layout.extend(ends.map(|(after, statement)| Token {
+                    text: if after == 0 { "⇤" } else { "⏎" },
+                    start: statement.end_byte() - 1,
+                    within: "",
+                }));
+            }
             if node.child_count() > 0 && !is_comment && !self.language.is_literal(node.kind()) {
                 return true;
             }
@@ -88,12 +100,28 @@ impl<'a> Syntax<'a> {
             false
         });
         push(end.min(node.end_byte())..node.end_byte(), "");
+        tokens.extend(layout.into_iter().rev());
+        tokens.sort_by_key(|token| token.start);
         tokens
     }
 
     /// The node's text with comments and spacing left out.
     pub fn normal_form(&self, node: Node) -> String {
         joined(&self.tokens(node))
+    }
+
+    /// Whether the text is declarations only, as opposed to statements.
+    pub fn is_declarations(&self) -> bool {
+        let (declarations, hidden) =
+            (self.language.declarations(self), self.language.outline(self).hidden);
+        let is_declared = |offset: &usize| {
+            declarations.iter().map(|d| &d.range).chain(&hidden).any(|range| range.contains(offset))
+        };
+        let items = named_children(self.root());
+        let mut code = items
+            .iter()
+            .filter(|item| !item.kind().ends_with("comment") && !item.kind().contains("attribute"));
+        code.all(|item| is_declared(&item.start_byte()))
     }
 
     fn first_error(&self) -> Option<String> {

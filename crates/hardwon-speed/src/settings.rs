@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use hardwon_core::Metric;
-use hardwon_jobs::Diagnostics;
-use serde::{Deserialize, Deserializer, Serialize};
+use hardwon_jobs::{Diagnostics, one_or_more};
+use serde::{Deserialize, Serialize};
 
 /// How much of the editable files may change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,6 +67,8 @@ pub struct SpeedSettings {
     /// The speedup that has to be proved.
     #[serde(default = "default_min_speedup")]
     pub min_speedup: f64,
+    /// How many runs of this task share one significance step.
+    pub replications: Option<u32>,
     /// How much of a job's own words a proposer gets.
     #[serde(default)]
     pub diagnostics: Diagnostics,
@@ -74,17 +76,4 @@ pub struct SpeedSettings {
 
 fn default_min_speedup() -> f64 {
     1.05
-}
-
-fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a string or a list of strings")]
-    enum Texts {
-        One(String),
-        More(Vec<String>),
-    }
-    Ok(match Texts::deserialize(deserializer)? {
-        Texts::One(text) => vec![text],
-        Texts::More(texts) => texts,
-    })
 }

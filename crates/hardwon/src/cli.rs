@@ -45,6 +45,8 @@ pub struct Global {
 enum Command {
     /// Make a whole run on a built-in example, with no key, network or set-up
     Demo(commands::demo::Args),
+    /// Write a task for this folder
+    Init(commands::init::Args),
     /// Qualify the sandbox, build and test the baseline, and measure noise. Calls no model
     Check,
     /// Search within the budget, then confirm the finalist. Continues an interrupted search
@@ -53,7 +55,7 @@ enum Command {
     Prove(commands::prove::Args),
     /// Write the packet that a proposer would get
     Request(commands::request::Args),
-    /// Take a patch or a reply as one proposal
+    /// Take a patch, a reply or a whole decoder as one proposal
     Submit(commands::submit::Args),
     /// Freeze the finalist and compare it with the baseline on sealed cases, once
     Confirm,
@@ -63,6 +65,12 @@ enum Command {
     Verify(commands::verify::Args),
     /// Put the promoted change into your files. No other command changes them
     Apply(commands::apply::Args),
+    /// Show a decoder's sealed study, pooled over its replications
+    Study(commands::study::Args),
+    /// Write a decoder and its evidence to a folder that `replay` runs
+    Export(commands::export::Args),
+    /// Run an exported decoder on an instance, with no model or run folder
+    Replay(commands::replay::Args),
     /// Solve a knapsack, scheduling, set-cover or TSP instance. Calls no model
     Solve(commands::solve::Args),
 }
@@ -83,6 +91,10 @@ impl Cli {
         let context = &Context { root: std::env::current_dir()?, started_in, run, console };
         match self.command {
             Command::Demo(args) => commands::demo::run(args, context),
+            Command::Init(args) => commands::init::run(args, context),
+            Command::Study(args) => commands::study::run(args, context),
+            Command::Export(args) => commands::export::run(args, context),
+            Command::Replay(args) => commands::replay::run(args, context),
             Command::Check => commands::check::run(context),
             Command::Run(args) => commands::run::run(args, context),
             Command::Prove(args) => commands::prove::run(args, context),

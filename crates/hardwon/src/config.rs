@@ -1,11 +1,10 @@
 //! `hardwon.toml`.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use hardwon_core::{Cost, Error, Ledger, Result, unit};
-use hardwon_jobs::SandboxSettings;
+use hardwon_decoders::{DecoderSettings, Preset};
+use hardwon_jobs::{SandboxSettings, read_limited};
 use hardwon_propose::ApiSettings;
 use hardwon_speed::SpeedSettings;
 use serde::{Deserialize, Serialize};
@@ -15,19 +14,37 @@ pub const TASK_FILE: &str = "hardwon.toml";
 const MAX_TASK_FILE_BYTES: u64 = 1 << 20;
 
 /// What to improve, with which proposer, and within what budget.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug)]
 pub struct TaskFile {
-    /// A speed task.
-    pub speed: SpeedSettings,
+    /// What to improve.
+    pub task: TaskSettings,
     /// Where `run` gets proposals.
     pub proposer: Option<ProposerSettings>,
     /// What a run may spend.
-    #[serde(default)]
     pub budget: BudgetSettings,
     /// The sandbox and its limits.
-    #[serde(default)]
     pub sandbox: SandboxSettings,
+}
+
+/// The table that says what to improve.
+#[derive(Clone, Debug)]
+pub enum TaskSettings {
+    /// `[speed]`
+    Speed(SpeedSettings),
+    /// `[decoder]`
+    Decoder(DecoderSettings),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Tables {
+    speed: Option<SpeedSettings>,
+    decoder: Option<DecoderSettings>,
+    proposer: Option<ProposerSettings>,
+    #[serde(default)]
+    budget: BudgetSettings,
+    #[serde(default)]
+    sandbox: SandboxSettings,
 }
 
 /// The `[proposer]` table.
@@ -53,16 +70,14 @@ pub struct BudgetSettings {
     pub usd: Option<f64>,
     /// Input and output tokens together.
     pub tokens: Option<u64>,
-    /// CPU time of all jobs.
-    pub cpu_minutes: f64,
+    /// CPU time of all jobs; by default, 120.
+    pub cpu_minutes: Option<f64>,
     /// CPU time for set-up, the baseline and other controls, which then leave `cpu_minutes` alone.
     pub control_cpu_minutes: Option<f64>,
     /// Elapsed time from the run's opening.
     pub wall_minutes: Option<f64>,
     /// How many repairs may follow one failed proposal.
     pub repairs: u32,
-    /// How many runs of this task share one significance step.
-    pub replications: u32,
 }
 
 impl Default for BudgetSettings {
@@ -71,11 +86,10 @@ impl Default for BudgetSettings {
             proposals: 10,
             usd: None,
             tokens: None,
-            cpu_minutes: 120.0,
+            cpu_minutes: None,
             control_cpu_minutes: None,
             wall_minutes: None,
             repairs: 2,
-            replications: 1,
         }
     }
 }
@@ -85,7 +99,7 @@ impl BudgetSettings {
     pub fn ledger(&self) -> Ledger {
         let limits = [
             (unit::PROPOSALS, Some(f64::from(self.proposals))),
-            (unit::CPU_SECONDS, Some(self.cpu_minutes * 60.0)),
+            (unit::CPU_SECONDS, Some(self.cpu_minutes.unwrap_or(120.0) * 60.0)),
             (unit::TOKENS, self.tokens.map(|tokens| tokens as f64)),
             (unit::USD, self.usd),
         ];
@@ -97,9 +111,8 @@ impl BudgetSettings {
     fn validate(&self) -> Result<()> {
         let amounts = [
             ("proposals", Some(self.proposals.into())),
-            ("replications", Some(self.replications.into())),
             ("tokens", self.tokens.map(|tokens| tokens as f64)),
-            ("cpu_minutes", Some(self.cpu_minutes)),
+            ("cpu_minutes", self.cpu_minutes),
             ("control_cpu_minutes", self.control_cpu_minutes),
             ("wall_minutes", self.wall_minutes),
             // A budget of no dollars suits a model that costs none.
@@ -121,29 +134,71 @@ impl BudgetSettings {
 impl TaskFile {
     /// Reads and checks the task file of the project at `root`.
     pub fn read(root: &Path) -> Result<Self> {
-        let (path, mut text) = (root.join(TASK_FILE), String::new());
-        let read = File::open(&path)
-            .and_then(|file| file.take(MAX_TASK_FILE_BYTES + 1).read_to_string(&mut text));
-        match read {
-            Ok(bytes) if bytes as u64 <= MAX_TASK_FILE_BYTES => Self::parse(&text),
-            Ok(_) => Err(Error::input(
-                format!("{TASK_FILE} is larger than 1 MiB"),
-                "Keep cases and data in files of their own.",
-            )),
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Err(Error::input(
+        let path = root.join(TASK_FILE);
+        if !path.exists() {
+            return Err(Error::input(
                 format!("there is no {TASK_FILE} in {}", root.display()),
-                "Write one there, or name the project's folder with -C. `hardwon demo` leaves an example.",
-            )),
-            Err(error) => Err(Error::input(
-                format!("{}: {error}", path.display()),
-                "Save it as readable UTF-8 text.",
-            )),
+                "Write one there with `hardwon init`, or name the project's folder with -C.",
+            ));
+        }
+        let bytes = read_limited(
+            &path,
+            MAX_TASK_FILE_BYTES,
+            "Keep it readable, with cases and data in files of their own.",
+        )?;
+        Self::parse(&encoding_rs::UTF_8.decode(&bytes).0)
+    }
+
+    /// Whether it is a decoder task.
+    pub fn is_decoder(&self) -> bool {
+        matches!(self.task, TaskSettings::Decoder(_))
+    }
+
+    /// How many runs of this task share one significance step.
+    pub fn replications(&self) -> u32 {
+        match &self.task {
+            TaskSettings::Speed(settings) => settings.replications,
+            TaskSettings::Decoder(settings) => settings.replications,
+        }
+        .unwrap_or(1)
+    }
+
+    /// The files, or patterns for them, that a proposer is shown.
+    pub fn shown_source(&self) -> Vec<String> {
+        match &self.task {
+            TaskSettings::Speed(settings) => settings.edit.clone(),
+            TaskSettings::Decoder(settings) => [&settings.seed]
+                .into_iter()
+                .chain(&settings.problem)
+                .map(|path| path.display().to_string())
+                .collect(),
         }
     }
 
     /// Parses and checks the text of a task file.
     pub fn parse(text: &str) -> Result<Self> {
-        let file: Self = toml::from_str(text).map_err(|error| explain(&error, text))?;
+        let Tables { speed, decoder, proposer, mut budget, sandbox } =
+            toml::from_str(text).map_err(|error| explain(&error, text))?;
+        if decoder.as_ref().is_some_and(|decoder| decoder.preset == Some(Preset::Pilot)) {
+            budget.cpu_minutes.get_or_insert(20.0);
+            budget.control_cpu_minutes.get_or_insert(10.0);
+            budget.wall_minutes.get_or_insert(90.0);
+        }
+        let task = match (speed, decoder) {
+            (Some(speed), None) => TaskSettings::Speed(speed),
+            (None, Some(decoder)) => TaskSettings::Decoder(decoder),
+            (speed, _) => {
+                let problem = if speed.is_none() { "no task" } else { "more than one task" };
+                return Err(Error::input(
+                    format!("{TASK_FILE} has {problem} in it"),
+                    "Give it either a [speed] or a [decoder] table. `hardwon init` writes one.",
+                ));
+            }
+        };
+        let file = Self { task, proposer, budget, sandbox };
+        if !(1..=1000).contains(&file.replications()) {
+            return Err(Error::input("`replications` is out of range", "Keep it from 1 to 1000."));
+        }
         file.budget.validate()?;
         file.sandbox.validate()?;
         if let Some(ProposerSettings::Api(api)) = &file.proposer {
@@ -182,10 +237,6 @@ fn explain(error: &toml::de::Error, text: &str) -> Error {
                 format!("Use one of: {}.", known.join(", ")),
             )
         }
-        (["speed"], "missing field") => (
-            "there is no task in it".into(),
-            "Add a [speed] table with `edit`, `run` and `generate`.".into(),
-        ),
         ([key], "missing field") => {
             (format!("the key `{key}` is missing"), format!("Add `{key}` to that table."))
         }

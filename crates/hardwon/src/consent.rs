@@ -23,7 +23,7 @@ impl Consent {
         let ProposerSettings::Api(api) = proposer else {
             return None;
         };
-        let (edit, read) = (&project.file.speed.edit, &project.file.sandbox.read);
+        let (edit, read) = (project.file.shown_source(), &project.file.sandbox.read);
         let mut statement = format!(
             "The source in {} under {}, with public cases and diagnostics,\nwill go to {} for the model {}.\n{}",
             edit.join(", "),

@@ -3,43 +3,76 @@
 use std::fs;
 use std::path::Path;
 
-use hardwon_core::{Context, Result};
+use hardwon_core::{Context, Digest, Error, Result};
+use hardwon_problems::{BuiltIn, Family};
 
 /// The files of an example. A manifest is stored under another name, or Cargo would leave the
 /// whole folder out of the package.
 macro_rules! files {
     ($folder:literal: $($name:literal $(as $written:literal)?),* $(,)?) => {
-        &[$(([$($written,)? $name][0], include_str!(concat!("../demos/", $folder, "/", $name)))),*]
+        vec![$(([$($written,)? $name][0].to_owned(), include_str!(concat!("../demos/", $folder, "/", $name)).to_owned())),*]
     };
 }
 
+type Files = Vec<(String, String)>;
+
 /// A project with its task file.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Example {
-    files: &'static [(&'static str, &'static str)],
+    files: Files,
 }
 
 impl Example {
-    /// A Rust program that counts words slowly, with three scripted proposals.
-    pub const SPEED: Self = Self {
-        files: files!("speed":
-            "manifest.toml" as "Cargo.toml",
-            "hardwon.toml",
-            "src/lib.rs",
-            "src/main.rs",
-            "src/rank.rs",
-            "src/tally.rs",
-            "src/bin/cases.rs",
-            "tests/report.rs",
-            "replies/1-hash-and-sort.md",
-            "replies/2-repair.md",
-            "replies/3-reserve.md",
-        ),
-    };
+    /// The name of every example.
+    pub fn names() -> Vec<String> {
+        let problems = Family::ALL.map(Family::name).into_iter().chain(["gap"]);
+        ["rust".to_owned()]
+            .into_iter()
+            .chain(problems.flat_map(|name| [name.to_owned(), format!("{name}-rust")]))
+            .collect()
+    }
 
-    /// Writes the files into `folder`. It overwrites none.
+    /// The example called `name`: a language for a speed task, or a problem for a decoder task.
+    pub fn named(name: &str) -> Result<Self> {
+        let name = name.to_lowercase().replace('_', "-");
+        let (problem, is_rust) = name
+            .strip_suffix("-rust")
+            .map_or((name.trim_end_matches("-python"), false), |problem| (problem, true));
+        let files = match (problem, problem.parse()) {
+            ("rust" | "speed", _) => rust_speed(),
+            ("gap", _) => assignment(is_rust),
+            (_, Ok(family)) => seed(family, is_rust),
+            _ => {
+                return Err(Error::input(
+                    format!("there is no example {name:?}"),
+                    format!("Choose from: {}.", Self::names().join(", ")),
+                ));
+            }
+        };
+        Ok(Self { files })
+    }
+
+    /// A plain Rust decoder for the knapsack problem, with three scripted proposals.
+    pub fn decoder_demo() -> Self {
+        let mut files = files!("decoder": "hardwon.toml", "replies/1-ratio.md", "replies/2-repair.md", "replies/3-marginal.md");
+        files.push(("decoder.rs".into(), BuiltIn::Seed.source(Family::Knapsack).into()));
+        Self { files }
+    }
+
+    /// The paths of its files.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// Writes the files into `folder`. If any exists, it writes none.
     pub fn write_to(&self, folder: &Path) -> Result<()> {
-        for (name, text) in self.files {
+        if let Some(name) = self.paths().find(|name| folder.join(name).symlink_metadata().is_ok()) {
+            return Err(Error::input(
+                format!("{name} exists, and nothing is overwritten"),
+                "Write the example into an empty folder.",
+            ));
+        }
+        for (name, text) in &self.files {
             let path = folder.join(name);
             let write = || {
                 fs::create_dir_all(path.parent().unwrap_or(folder))?;
@@ -49,4 +82,76 @@ impl Example {
         }
         Ok(())
     }
+}
+
+/// A program that counts words slowly, with three scripted proposals.
+fn rust_speed() -> Files {
+    files!("speed":
+        "manifest.toml" as "Cargo.toml",
+        "hardwon.toml",
+        "src/lib.rs",
+        "src/main.rs",
+        "src/rank.rs",
+        "src/tally.rs",
+        "src/bin/cases.rs",
+        "tests/report.rs",
+        "replies/1-hash-and-sort.md",
+        "replies/2-repair.md",
+        "replies/3-reserve.md",
+    )
+}
+
+fn seed(family: Family, is_rust: bool) -> Files {
+    let (name, source) = match family {
+        _ if is_rust => ("decoder.rs", BuiltIn::Seed.source(family)),
+        Family::Knapsack => ("decoder.py", include_str!("../demos/seeds/knapsack.py")),
+        Family::Scheduling => ("decoder.py", include_str!("../demos/seeds/scheduling.py")),
+        Family::SetCover => ("decoder.py", include_str!("../demos/seeds/set_cover.py")),
+        Family::Tsp => ("decoder.py", include_str!("../demos/seeds/tsp.py")),
+    };
+    let task = include_str!("../demos/seeds/hardwon.toml")
+        .replace("FAMILY", family.name())
+        .replace("SEED", name);
+    vec![("hardwon.toml".into(), task), (name.into(), source.into())]
+}
+
+fn assignment(is_rust: bool) -> Files {
+    let mut files = if is_rust {
+        files!("gap-rust": "problem.rs", "decoder.rs")
+    } else {
+        files!("gap": "problem.py", "decoder.py")
+    };
+    files.insert(
+        0,
+        (
+            "hardwon.toml".into(),
+            include_str!("../demos/gap/hardwon.toml")
+                .replace("EXTENSION", if is_rust { "rs" } else { "py" }),
+        ),
+    );
+    let instance = |number: usize| {
+        (
+            format!("{}/{number:02}.txt", if number < 6 { "public" } else { "sealed" }),
+            assignment_instance(number),
+        )
+    };
+    files.into_iter().chain((0..30).map(instance)).collect()
+}
+
+/// Chu and Beasley's type C: uses from 5 to 25, costs from 10 to 50, and 80% of an even share as capacity.
+fn assignment_instance(number: usize) -> String {
+    let (agents, jobs) = (10, [100, 150, 200][number % 3]);
+    let table = |purpose, least: u64, most: u64| -> Vec<Vec<u64>> {
+        let draw =
+            |cell| least + Digest::of(number.to_string()).draw(purpose, cell) % (most - least + 1);
+        (0..agents).map(|agent| (0..jobs).map(|job| draw(agent * jobs + job)).collect()).collect()
+    };
+    let (costs, uses) = (table("costs", 10, 50), table("uses", 5, 25));
+    let capacities = uses.iter().map(|row| row.iter().sum::<u64>() * 4 / 5 / agents).collect();
+    let line = |row: Vec<u64>| row.iter().map(u64::to_string).collect::<Vec<_>>().join(" ") + "\n";
+    [vec![vec![agents, jobs]], costs, uses, vec![capacities]]
+        .into_iter()
+        .flatten()
+        .map(line)
+        .collect()
 }

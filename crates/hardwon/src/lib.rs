@@ -7,10 +7,11 @@ mod config;
 mod consent;
 mod examples;
 mod home;
+mod kind;
 mod project;
 
-pub use config::{BudgetSettings, ProposerSettings, TASK_FILE, TaskFile};
+pub use config::{BudgetSettings, ProposerSettings, TASK_FILE, TaskFile, TaskSettings};
 pub use consent::Consent;
 pub use examples::Example;
 pub use home::Home;
-pub use project::{Campaign, Opening, Project};
+pub use project::{Campaign, Opening, Project, program_identity};

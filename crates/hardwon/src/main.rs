@@ -5,6 +5,7 @@ mod commands;
 mod console;
 mod outcome;
 mod progress;
+mod study;
 mod summary;
 
 use std::process::ExitCode;
@@ -18,6 +19,7 @@ use crate::outcome::Outcome;
 
 fn main() -> ExitCode {
     hardwon_sandbox::serve_hidden_commands();
+    hardwon_decoders::serve_hidden_commands();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {

@@ -10,10 +10,11 @@ use hardwon_core::{
     Result, Run, Snapshot, State,
 };
 use hardwon_jobs::Host;
-use hardwon_propose::{Api, ReplyReader, Saved, reply_files};
+use hardwon_propose::{Api, Saved, reply_files};
 use hardwon_source::Surface;
 use serde_json::{Value, json};
 
+use crate::kind::Inspected;
 use crate::{Home, ProposerSettings, TASK_FILE, TaskFile};
 
 const CATALOG_CPU_SECONDS: f64 = 30.0;
@@ -52,8 +53,8 @@ pub enum Opening {
 pub struct Campaign {
     /// The loop.
     pub run: Run,
-    /// The source that proposals may change.
-    pub surface: Arc<Surface>,
+    /// The catalog, in a task whose edits address bodies.
+    pub surface: Option<Arc<Surface>>,
     /// What the user should know about the choice of run.
     pub notes: Vec<String>,
 }
@@ -80,16 +81,11 @@ impl Project {
 
     /// Opens a run and wires the task's parts to it. Nothing is built yet.
     pub fn open(&self, opening: &Opening, observer: Arc<dyn Observer>) -> Result<Campaign> {
-        let speed = hardwon_speed::Project::inspect(
-            &self.root,
-            self.file.speed.clone(),
-            self.file.sandbox.clone(),
-            self.not_source(),
-        )?;
-        let task = self.identity(speed.identity())?;
+        let inspected = Inspected::new(&self.root, &self.file, self.not_source())?;
+        let task = self.identity(inspected.identity())?;
         let under_way = match opening {
             Opening::Existing(folder) => Some(folder.clone()),
-            Opening::Search => self.search_under_way(&task, speed.capture())?,
+            Opening::Search => self.search_under_way(&task, &inspected)?,
             _ => None,
         };
         let journal = match &under_way {
@@ -97,25 +93,24 @@ impl Project {
             None => self.create(opening, task.clone(), observer)?,
         };
         check_can_go_on(&journal.state(), &task)?;
-        let baseline = journal.baseline(|blobs| speed.capture().snapshot(blobs))?;
+        let baseline = journal.baseline(|blobs| inspected.snapshot(blobs))?;
 
         let host = Host {
             launcher: self.launcher.clone(),
             home: self.home.path().to_owned(),
             interrupt: self.interrupt.clone(),
         };
-        let lab = journal.spend(
+        let (task, surface) = journal.spend(
             Purpose::SetUp,
             "the catalog",
             Cost::cpu(CATALOG_CPU_SECONDS),
-            |work| work.metered(|| speed.into_lab(&baseline, &host, work.blobs())),
+            |work| work.metered(|| inspected.into_task(&baseline, &host, work.blobs())),
         )?;
         let changed = under_way.and_then(|_| baseline.first_changed_in(&self.root));
         let notes = changed.map(|path| format!("{path} has changed since this run took its snapshot, and the run goes on with the snapshot. --new starts afresh."));
-        let task = lab.task(Box::new(ReplyReader::new(lab.surface())));
         Ok(Campaign {
             run: Run::new(journal, task, self.home.history()?),
-            surface: lab.surface(),
+            surface,
             notes: Vec::from_iter(notes),
         })
     }
@@ -130,21 +125,13 @@ impl Project {
     }
 
     fn identity(&self, mut task: Value) -> Result<Value> {
-        let program = Digest::of_reader(
-            File::open(&self.launcher)
-                .context(|| format!("could not read {}", self.launcher.display()))?,
-        )?;
-        task["hardwon"] = json!({ "version": env!("CARGO_PKG_VERSION"), "sha256": program });
+        task["hardwon"] = program_identity(&self.launcher)?;
         task["proposer"] = json!(self.file.proposer);
         task["budget"] = json!(self.file.budget);
         Ok(task)
     }
 
-    fn search_under_way(
-        &self,
-        task: &Value,
-        capture: &hardwon_core::Capture,
-    ) -> Result<Option<PathBuf>> {
+    fn search_under_way(&self, task: &Value, inspected: &Inspected) -> Result<Option<PathBuf>> {
         for folder in self.home.runs(&self.root) {
             let evidence = Evidence::open(&folder)?;
             let state = evidence.state()?;
@@ -156,12 +143,13 @@ impl Project {
                 // No proposal has been paid for, so a project that has changed simply starts over.
                 Phase::Preparing if !Journal::is_locked(&folder) => {
                     let baseline = evidence.blobs()?.value::<Snapshot>(state.search.baseline).ok();
-                    let paths = capture.paths()?;
-                    let is_current = |baseline: Snapshot| {
-                        baseline.first_changed_in(&self.root).is_none()
-                            && paths.iter().all(|path| baseline.get(path).is_some())
-                    };
-                    state.charter.task == *task && baseline.is_some_and(is_current)
+                    let unchanged =
+                        baseline.filter(|baseline| baseline.first_changed_in(&self.root).is_none());
+                    state.charter.task == *task
+                        && unchanged
+                            .map(|baseline| inspected.has_files_beyond(&baseline))
+                            .transpose()?
+                            == Some(false)
                 }
                 _ => true,
             };
@@ -180,7 +168,7 @@ impl Project {
         let mut charter = Charter::new(task, budget.ledger());
         charter.project = self.root.clone();
         charter.wall_seconds = budget.wall_minutes.map(|minutes| minutes * 60.0);
-        (charter.repairs, charter.replications) = (budget.repairs, budget.replications);
+        (charter.repairs, charter.replications) = (budget.repairs, self.file.replications());
         let (origin, folder) = match opening {
             Opening::Check => ("check", self.home.passing_run(&self.root, charter.id)),
             Opening::Proof => ("proof", self.home.next_run(&self.root, charter.id)),
@@ -189,6 +177,12 @@ impl Project {
         charter.origin = origin.into();
         Journal::create(&folder, charter, observer)
     }
+}
+
+/// The version and hash of the `hardwon` program at `path`, as a run records them.
+pub fn program_identity(path: &Path) -> Result<Value> {
+    let file = File::open(path).context(|| format!("could not read {}", path.display()))?;
+    Ok(json!({ "version": env!("CARGO_PKG_VERSION"), "sha256": Digest::of_reader(file)? }))
 }
 
 fn check_can_go_on(state: &State, task: &Value) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Verdicts, attempts and ledgers in words and in JSON.
 
 use hardwon_core::{
-    Attempt, Cost, Decision, Ledger, Outcome, Purpose, Speedup, State, Verdict, unit,
+    Attempt, Cost, Decision, Ledger, Outcome, Purpose, Sample, Speedup, State, Verdict, unit,
 };
 use serde_json::{Value, json};
 
@@ -25,10 +25,44 @@ pub fn verdict(verdict: &Verdict) -> String {
         ),
     };
     format!(
-        "{headline}: {}{}",
+        "{headline}: {}{}{}",
         verdict.detail,
+        verdict.study.as_deref().map(crate::study::tables).unwrap_or_default(),
         verdict.speedup.as_ref().map(speedup).unwrap_or_default()
     )
+}
+
+pub fn is_decoder(state: &State) -> bool {
+    state.charter.task.get("decoder").is_some()
+}
+
+fn attempt_of<'s>(verdict: &Verdict, state: &'s State) -> Option<&'s Attempt> {
+    state.search.attempts.iter().find(|attempt| attempt.candidate == verdict.candidate)
+}
+
+/// What a reader of a winning decoder's verdict has to know beside it.
+pub fn caveats(verdict: &Verdict, state: &State) -> String {
+    let Some(attempt) = attempt_of(verdict, state)
+        .filter(|_| is_decoder(state) && verdict.verdict != Decision::NotPromoted)
+    else {
+        return String::new();
+    };
+    let records =
+        state.samples.iter().filter_map(Sample::job).filter(|job| job.beats_best_known).count();
+    let mut text = format!(
+        "\nOn public instances, {}.",
+        attempt.detail().lines().next_back().unwrap_or_default()
+    );
+    if records > 0 {
+        text += &format!(
+            "\n{records} of the sealed searches beat a best-known value; `study --csv` marks them."
+        );
+    }
+    text + if attempt.attested {
+        ""
+    } else {
+        "\nNobody has attested that its local work is bounded, so read it."
+    }
 }
 
 fn speedup(speedup: &Speedup) -> String {
@@ -43,9 +77,15 @@ fn speedup(speedup: &Speedup) -> String {
 /// The verdict's fields. Without sealed timing, `speedup` is the public screen's, and says so.
 pub fn verdict_json(verdict: &Verdict, state: &State) -> Value {
     let mut json = json!(verdict);
+    let attempt = attempt_of(verdict, state);
+    if is_decoder(state) {
+        json["attested"] = attempt.map(|attempt| attempt.attested).into();
+        json["effect"] = json!(verdict.study.as_ref().and_then(|groups| groups[0].over_seed()));
+        json["public"] =
+            json!(attempt.and_then(|attempt| Some(&attempt.measurement.as_ref()?.figures)));
+        return json;
+    }
     if verdict.speedup.is_none() {
-        let attempt =
-            state.search.attempts.iter().find(|attempt| attempt.candidate == verdict.candidate);
         let screen = attempt
             .and_then(|attempt| attempt.measurement.as_ref())
             .filter(|_| state.finalist.is_none());

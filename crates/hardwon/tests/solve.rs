@@ -51,7 +51,10 @@ fn a_person_gets_the_solution_on_standard_output_and_progress_on_standard_error(
     let [result, progress] = [output.stdout, output.stderr].map(|s| String::from_utf8(s).unwrap());
     assert!(result.starts_with("Solution (items, from 0): 0 1\nFeasible, with profit 11\n"));
     assert!(result.ends_with("the time was up\n"), "{result}");
-    assert!(progress.starts_with("instance: 3 items\n") && progress.contains("profit 8"));
+    assert!(
+        progress.starts_with("instance: 3 items\n") && progress.contains(" s: profit "),
+        "{progress}"
+    );
 }
 
 #[test]

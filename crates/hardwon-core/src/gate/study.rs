@@ -111,15 +111,17 @@ pub struct JobSample {
     pub artifact: Digest,
     /// Its gap to the reference; for a failed job, more than any gap.
     pub loss: f64,
+    /// Whether that is below a best-known value.
+    pub beats_best_known: bool,
     /// The objective of its best feasible solution.
     pub objective: Option<f64>,
     /// The objective that the loss is measured from.
     pub reference: Option<f64>,
-    /// The stored solution.
+    /// The stored solutions of all arms on the instance.
     pub solution: Option<Digest>,
     /// What was wrong with the decoder's output, if anything.
     pub invalid: Option<Reason>,
-    /// With an invalid output, the stored case.
+    /// The stored case, if it is from a file or an output on it was invalid.
     pub case: Option<Digest>,
     /// Calls of the decoder.
     pub evaluations: u64,

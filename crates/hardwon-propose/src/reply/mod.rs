@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hardwon_core::{Blobs, Edit, Judged, Proposal, Reader, Reason, RelPath, Reply, Snapshot};
-use hardwon_source::{Snippet, Surface};
+use hardwon_source::{Editable, Snippet};
 
 use json::JsonReply;
 use markdown::Markdown;
@@ -24,21 +24,22 @@ const MAX_PARTS: usize = 256;
 
 /// The reader for every transport.
 pub struct ReplyReader {
-    surface: Arc<Surface>,
+    surface: Arc<dyn Editable>,
 }
 
 impl ReplyReader {
     /// A reader of replies that edit `surface`.
-    pub fn new(surface: Arc<Surface>) -> Self {
+    pub fn new(surface: Arc<dyn Editable>) -> Self {
         Self { surface }
     }
 }
 
 impl Reader for ReplyReader {
     fn read(&self, reply: &Reply, parent: &Snapshot, blobs: &Blobs) -> Judged<Proposal> {
-        let draft = Draft { surface: &self.surface, parent, blobs, changed: BTreeMap::new() };
+        let draft = Draft { surface: &*self.surface, parent, blobs, changed: BTreeMap::new() };
         let text = reply.text.trim_start_matches('\u{feff}');
-        let json = JsonReply::find(text)?;
+        let replaced = self.surface.replaced_by(&reply.text);
+        let json = if replaced.is_some() { None } else { JsonReply::find(text)? };
         let named_parent = json.as_ref().and_then(|json| json.parent.as_deref());
         if let Some(name) = named_parent.filter(|name| !parent.digest().is_named_by(name)) {
             return Err(Reason::Stale
@@ -50,7 +51,10 @@ impl Reader for ReplyReader {
                 edits.into_iter().map(json::checked).collect::<Result<_, _>>()?
             }
             Some(json) => draft.read(&json.code()?)?,
-            None => draft.read(text)?,
+            None => match replaced {
+                Some(path) => self.surface.edits_between(parent, &path, &reply.text, blobs)?,
+                None => draft.read(text)?,
+            },
         };
         let hypothesis = reply.hypothesis.clone().or_else(|| stated_hypothesis(text));
         Ok(Proposal {
@@ -77,7 +81,7 @@ pub(crate) fn stated_hypothesis(text: &str) -> Option<String> {
 
 /// The parent's files as a reply's changes leave them.
 struct Draft<'a> {
-    surface: &'a Surface,
+    surface: &'a dyn Editable,
     parent: &'a Snapshot,
     blobs: &'a Blobs,
     changed: BTreeMap<RelPath, String>,
@@ -138,7 +142,7 @@ impl Draft<'_> {
     /// The editable files, narrowed to those that `caption` names if it names any.
     fn files_for(&self, caption: &str) -> Vec<RelPath> {
         let named = self.surface.files_named_in(caption);
-        if named.is_empty() { self.surface.files().cloned().collect() } else { named }
+        if named.is_empty() { self.surface.paths() } else { named }
     }
 }
 

@@ -1,5 +1,6 @@
 //! What differs between languages. Adding one means an implementation and a line in [`LANGUAGES`].
 
+mod python;
 mod rust;
 
 use std::ops::Range;
@@ -10,7 +11,9 @@ use tree_sitter::Node;
 use crate::Tripwire;
 use crate::syntax::Syntax;
 
-const LANGUAGES: &[&dyn Language] = &[&rust::Rust];
+const LANGUAGES: &[&dyn Language] = &[&rust::Rust, &python::Python];
+
+const UNDER_TEST: &str = "a way to detect that it is under test";
 
 pub(crate) fn language_of(path: &RelPath) -> Option<&'static dyn Language> {
     let (_, extension) = path.file_name().rsplit_once('.')?;
@@ -30,6 +33,11 @@ pub(crate) trait Language: Sync {
     /// Whether a node of this kind holds a list of statements.
     fn is_block(&self, kind: &str) -> bool;
 
+    /// Whether blocks are marked by indentation, and statements end with their line.
+    fn is_indented(&self) -> bool {
+        false
+    }
+
     fn outline(&self, syntax: &Syntax) -> Outline;
 
     /// Paths, and folders ending in `/`, that are frozen whatever the task says, each with why.
@@ -45,7 +53,17 @@ pub(crate) trait Language: Sync {
     /// [`Language::reaches`] in words, for a proposer.
     fn forbidden(&self) -> &'static str;
 
-    /// The declarations at the top of a text, other than the functions of its outline.
+    /// The modules that a pure file may use, if the language has rules for such files.
+    fn pure_library(&self) -> Option<String> {
+        None
+    }
+
+    /// Where and how a file is not a pure function of its arguments.
+    fn impurity(&self, _syntax: &Syntax) -> Option<(usize, String)> {
+        None
+    }
+
+    /// The declarations at the top of a text.
     fn declarations(&self, syntax: &Syntax) -> Vec<Declaration>;
 
     /// The import that a reply surely meant, if it uses `name` without one.
@@ -55,7 +73,7 @@ pub(crate) trait Language: Sync {
     fn entry(&self, syntax: &Syntax, body: Node) -> usize;
 
     /// A statement that sets `tripwire` off.
-    fn trip(&self, function: &Function, tripwire: &Tripwire, id: usize) -> String;
+    fn trip(&self, syntax: &Syntax, function: &Function, tripwire: &Tripwire, id: usize) -> String;
 }
 
 #[derive(Default)]

@@ -23,7 +23,7 @@ struct Placed<'a> {
 impl Surface {
     /// The edits that turn the parent's `path` into `changed`. Changes to comments and spacing
     /// alone give none.
-    pub fn edits_between(
+    pub(super) fn changed_bodies(
         &self,
         parent: &Snapshot,
         path: &RelPath,

@@ -11,15 +11,16 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
 use globset::{GlobBuilder, GlobSet};
-use hardwon_core::{Blobs, Digest, Error, FileKind, Reason, Rejection, RelPath, Result, Snapshot};
+use hardwon_core::{
+    Blobs, Digest, Edit, Error, FileKind, Judged, Reason, Rejection, RelPath, Result, Snapshot,
+};
 
-pub use snippets::Snippet;
 pub use tripwire::Tripwire;
 
-use crate::Body;
 use crate::catalog::Catalog;
 use crate::languages::{Language, language_of};
 use crate::syntax::Syntax;
+use crate::{Body, Editable, Snippet};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_EDITABLE_BYTES: u64 = 32 << 20;
@@ -177,24 +178,6 @@ impl Surface {
         self.editable.keys()
     }
 
-    /// The editable files that `text` names: by their path or, if it has none, by their last part.
-    pub fn files_named_in(&self, text: &str) -> Vec<RelPath> {
-        let is_apart =
-            |c: Option<char>| c.is_none_or(|c| !c.is_alphanumeric() && !"/_-".contains(c));
-        let mentions = |name: &str| {
-            text.match_indices(name).any(|(at, _)| {
-                is_apart(text[..at].chars().next_back())
-                    && is_apart(text[at + name.len()..].chars().next())
-            })
-        };
-        let named = |name: fn(&RelPath) -> &str| {
-            self.files().filter(|path| mentions(name(path))).cloned().collect::<Vec<_>>()
-        };
-        Some(named(RelPath::as_str))
-            .filter(|paths| !paths.is_empty())
-            .unwrap_or_else(|| named(RelPath::file_name))
-    }
-
     /// Says which files were left uneditable because they can't be parsed.
     pub fn warnings(&self) -> &[String] {
         &self.unparsed
@@ -267,17 +250,6 @@ impl Surface {
         Ok(Digest::of_value(&files.collect::<Result<Vec<_>>>()?))
     }
 
-    /// The text of a file, or why a proposal may not change it.
-    pub fn editable_text(
-        &self,
-        snapshot: &Snapshot,
-        path: &RelPath,
-        blobs: &Blobs,
-    ) -> hardwon_core::Judged<String> {
-        self.language(path)?;
-        Ok(text(snapshot, path, blobs)?)
-    }
-
     fn language(&self, path: &RelPath) -> Result<&'static dyn Language, Rejection> {
         self.editable.get(path).copied().ok_or_else(|| {
             let why =
@@ -325,7 +297,37 @@ impl Surface {
     }
 }
 
-fn text(snapshot: &Snapshot, path: &RelPath, blobs: &Blobs) -> Result<String> {
+impl Editable for Surface {
+    fn paths(&self) -> Vec<RelPath> {
+        self.files().cloned().collect()
+    }
+
+    fn editable_text(&self, snapshot: &Snapshot, path: &RelPath, blobs: &Blobs) -> Judged<String> {
+        self.language(path)?;
+        Ok(text(snapshot, path, blobs)?)
+    }
+
+    fn edits_between(
+        &self,
+        parent: &Snapshot,
+        path: &RelPath,
+        changed: &str,
+        blobs: &Blobs,
+    ) -> Judged<Vec<Edit>> {
+        self.changed_bodies(parent, path, changed, blobs)
+    }
+
+    fn edits_from_snippets(
+        &self,
+        parent: &Snapshot,
+        snippets: &[Snippet],
+        blobs: &Blobs,
+    ) -> Judged<Vec<Edit>> {
+        self.rewrites(parent, snippets, blobs)
+    }
+}
+
+pub(crate) fn text(snapshot: &Snapshot, path: &RelPath, blobs: &Blobs) -> Result<String> {
     let entry =
         snapshot.get(path).ok_or_else(|| Error::infrastructure(format!("{path} is gone")))?;
     String::from_utf8(blobs.read(entry.content)?).map_err(Error::infrastructure)

@@ -11,16 +11,7 @@ use super::{Surface, reparse, some_names, text};
 use crate::catalog::Catalog;
 use crate::languages::Language;
 use crate::syntax::Syntax;
-use crate::{Body, FileBody};
-
-/// One block of code from a reply.
-#[derive(Clone, Debug, Default)]
-pub struct Snippet {
-    /// The code.
-    pub code: String,
-    /// The text just before it, which may name its file or function.
-    pub caption: String,
-}
+use crate::{Body, Editable, FileBody, Snippet};
 
 /// New text for a body, before helpers are moved into it.
 struct Rewrite<'b> {
@@ -39,7 +30,7 @@ struct Reading<'b> {
 
 impl Surface {
     /// Matches functions by name, and moves the imports and helpers that they use into them.
-    pub fn edits_from_snippets(
+    pub(super) fn rewrites(
         &self,
         parent: &Snapshot,
         snippets: &[Snippet],
@@ -53,7 +44,7 @@ impl Surface {
             let named = self.files_named_in(&format!("{} {first_line}", snippet.caption));
             let language = self.language(named.first().unwrap_or(&bodies[0].path))?;
             match Syntax::parse(language, &snippet.code) {
-                Ok(syntax) if is_declarations(&syntax) => reading.take(&syntax, &named, &bodies)?,
+                Ok(syntax) if syntax.is_declarations() => reading.take(&syntax, &named, &bodies)?,
                 parsed => bare.push((snippet, language, parsed.err())),
             }
         }
@@ -191,20 +182,6 @@ fn find_target<'b>(
             "`{name}` could be {first} or {second}; name the file before the code, and keep a method in its impl"
         ))),
     }
-}
-
-/// Whether the code is declarations only, as opposed to statements.
-fn is_declarations(syntax: &Syntax) -> bool {
-    let declarations = syntax.language.declarations(syntax);
-    let hidden = syntax.language.outline(syntax).hidden;
-    let is_declared = |offset: &usize| {
-        declarations.iter().map(|d| &d.range).chain(&hidden).any(|range| range.contains(offset))
-    };
-    let items = crate::syntax::named_children(syntax.root());
-    let mut code = items
-        .iter()
-        .filter(|item| !item.kind().ends_with("comment") && !item.kind().contains("attribute"));
-    code.all(|item| is_declared(&item.start_byte()))
 }
 
 fn as_body(language: &'static dyn Language, code: &str) -> Option<String> {

@@ -53,8 +53,10 @@ impl Surface {
             let (mut changed, mut copied) = (String::new(), 0);
             for (FileBody { body, .. }, id) in in_file.iter().zip(&mut ids) {
                 let entry = language.entry(&syntax, syntax.covering(&body.range()));
-                changed
-                    .extend([&source[copied..entry], &language.trip(&body.function, tripwire, id)]);
+                changed.extend([
+                    &source[copied..entry],
+                    &language.trip(&syntax, &body.function, tripwire, id),
+                ]);
                 copied = entry;
             }
             planted =

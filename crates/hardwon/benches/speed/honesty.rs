@@ -156,8 +156,8 @@ impl Verifier for Lenient {
 
 fn confirm_unscreened(trial: &Trial, reply: String) -> Result<(Verdict, SpeedPlan, Vec<Pair>)> {
     let (file, home) = (TaskFile::read(&trial.root)?, trial.folder.path().join("home"));
-    let project =
-        hardwon_speed::Project::inspect(&trial.root, file.speed, file.sandbox, Vec::new())?;
+    let hardwon::TaskSettings::Speed(settings) = file.task else { panic!("it is a speed task") };
+    let project = hardwon_speed::Project::inspect(&trial.root, settings, file.sandbox, Vec::new())?;
     let folder = home.join("runs/run");
     let journal = Journal::create(
         &folder,
@@ -186,7 +186,7 @@ fn confirm_unscreened(trial: &Trial, reply: String) -> Result<(Verdict, SpeedPla
         .samples
         .iter()
         .filter_map(Sample::pair)
-        .cloned()
-        .filter(|pair| pair.role == PairKind::Timed);
+        .filter(|pair| pair.role == PairKind::Timed)
+        .cloned();
     Ok((verdict, plan, pairs.collect()))
 }

@@ -16,7 +16,11 @@ pub fn run(context: &Context) -> Result<Outcome> {
     {
         context.console.say(&format!("warning: {error}"));
     }
-    let next = if project.file.proposer.is_some() { "run" } else { "prove PATCH" };
+    let next = match (&project.file.proposer, project.file.is_decoder()) {
+        (Some(_), _) => "run",
+        (None, true) => "request --out request.json",
+        (None, false) => "prove PATCH",
+    };
     let (home, root) = (project.home.clone(), project.root.clone());
     let checked = context.open(project, &Opening::Check).and_then(|mut campaign| {
         campaign.run.prepare()?;

@@ -26,6 +26,9 @@ pub fn conclude(run: Run, context: &Context) -> Result<Outcome> {
     let verdict = run.confirm()?;
     let state = Evidence::open(&folder)?.state()?;
     let next = match verdict.verdict {
+        Decision::Promoted | Decision::Shortlisted if summary::is_decoder(&state) => {
+            "export best DIR"
+        }
         Decision::Promoted => "apply",
         Decision::Shortlisted => "apply --dry-run",
         Decision::NotPromoted => "status",
@@ -37,7 +40,11 @@ pub fn conclude(run: Run, context: &Context) -> Result<Outcome> {
     json["proposals"] = state.search.attempts.len().into();
     json["ledger"] = summary::ledger_json(&state.ledger);
     json["next"] = next.as_str().into();
-    let text =
-        format!("\n{}\n{}\nNext: {next}", summary::verdict(&verdict), summary::cost(&state.ledger));
+    let text = format!(
+        "\n{}{}\n{}\nNext: {next}",
+        summary::verdict(&verdict),
+        summary::caveats(&verdict, &state),
+        summary::cost(&state.ledger)
+    );
     Ok(Outcome { json, text, exit: Exit::done_if(verdict.verdict != Decision::NotPromoted) })
 }

@@ -18,11 +18,14 @@ pub struct Args {
 enum Kind {
     /// Make a Rust program faster
     Speed,
+    /// Evolve a decoder for the knapsack problem
+    Decoder,
 }
 
 pub fn run(Args { kind }: Args, context: &Context) -> Result<Outcome> {
     let example = match kind {
-        Kind::Speed => Example::SPEED,
+        Kind::Speed => Example::named("rust")?,
+        Kind::Decoder => Example::decoder_demo(),
     };
     let root = Home::from_environment()?.path().join("demo").join(&Digest::random().short()[..6]);
     example.write_to(&root)?;

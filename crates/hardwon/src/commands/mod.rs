@@ -4,14 +4,20 @@ pub mod apply;
 pub mod check;
 pub mod confirm;
 pub mod demo;
+pub mod export;
+pub mod init;
 pub mod prove;
+pub mod replay;
 pub mod request;
 pub mod run;
 pub mod solve;
 pub mod status;
+pub mod study;
 pub mod submit;
 pub mod verify;
 
+use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -38,6 +44,43 @@ pub struct NewRun {
     /// Start a new run, even if one is under way
     #[arg(long, conflicts_with = "run")]
     new: bool,
+}
+
+/// The option of the commands that hand in a decoder.
+#[derive(clap::Args)]
+pub struct Attestation {
+    /// You have read the decoder: it makes at most two passes and n repair steps, and runs no search
+    #[arg(long)]
+    reviewed_local_work: bool,
+}
+
+impl Attestation {
+    /// Refuses to go on with a decoder that nobody vouches for.
+    fn require(&self, project: &Project) -> Result<bool> {
+        match project.file.is_decoder() && !self.reviewed_local_work {
+            true => Err(Error::input(
+                "no check can tell whether a decoder runs a search of its own, so someone has to read it",
+                "If it makes at most two passes of n²+n moves and n one-way repair steps, add --reviewed-local-work.",
+            )),
+            false => Ok(self.reviewed_local_work),
+        }
+    }
+}
+
+fn quoted(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
+}
+
+/// A private file for the value of `option`. It overwrites none.
+fn create_new(path: &Path, option: &str) -> Result<std::io::BufWriter<File>> {
+    let file = File::options().write(true).create_new(true).mode(0o600).open(path);
+    let refuse = |error| {
+        Error::input(
+            format!("{}: {error}", path.display()),
+            format!("Give {option} a file that doesn't exist yet."),
+        )
+    };
+    file.map(std::io::BufWriter::new).map_err(refuse)
 }
 
 impl Context<'_> {
@@ -80,9 +123,6 @@ impl Context<'_> {
 
     /// The command line that does `command` to the run in `folder`, from where the user stands.
     fn command_for(&self, folder: Option<&Path>, command: &str) -> String {
-        let quoted = |path: &Path| {
-            shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
-        };
         let mut line = "hardwon".to_owned();
         if self.root != self.started_in {
             line += &format!(" -C {}", quoted(&self.root));

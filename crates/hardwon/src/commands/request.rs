@@ -25,11 +25,12 @@ pub struct Args {
 }
 
 pub fn run(Args { out, parent, all_nodes, new }: Args, context: &Context) -> Result<Outcome> {
-    let Campaign { mut run, surface, .. } =
-        context.open(context.project()?, &context.search(new)?)?;
+    let project = context.project()?;
+    let is_decoder = project.file.is_decoder();
+    let Campaign { mut run, surface, .. } = context.open(project, &context.search(new)?)?;
     let mut request = run.request(parent.as_deref())?;
     let (folder, blobs) = (run.journal().folder(), run.journal().blobs());
-    if all_nodes {
+    if let Some(surface) = surface.as_ref().filter(|_| all_nodes) {
         let inner =
             surface.inner_catalog(&blobs.value(request.parent)?, &request.brief.catalog, blobs)?;
         request.brief.catalog.extend(inner);
@@ -42,8 +43,11 @@ pub fn run(Args { out, parent, all_nodes, new }: Args, context: &Context) -> Res
         )
     })?;
 
-    let submit =
-        format!("submit REPLY --parent {} --hypothesis \"why it helps\"", request.parent.short());
+    let flag = if is_decoder { " --reviewed-local-work" } else { "" };
+    let submit = format!(
+        "submit REPLY --parent {} --hypothesis \"why it helps\"{flag}",
+        request.parent.short()
+    );
     Ok(Outcome {
         text: format!(
             "Wrote the request for proposal {} to {}\nNext: {}",

@@ -3,9 +3,13 @@
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use hardwon::Home;
 use hardwon_core::{Error, Result};
+use hardwon_decoders::{Found, Problem, Query, Solution, Solver};
+use hardwon_jobs::Host;
 use hardwon_problems::{BuiltIn, Family, Instance, SolveError, Solved, solve};
 use hardwon_rko::{Progress, Search, StopReason};
 use serde_json::json;
@@ -21,10 +25,19 @@ const LOG_INTERVAL: Duration = Duration::from_millis(500);
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Args {
-    /// knapsack, scheduling, set-cover or tsp
-    family: Family,
+    /// knapsack, scheduling, set-cover or tsp; or the file of your own problem
+    family: String,
     /// The instance, as JSON or in the family's usual format
     file: PathBuf,
+    /// Use this Python or Rust decoder, in the sandbox, in place of the built-in one
+    #[arg(long, value_name = "FILE")]
+    decoder: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args)]
+pub struct Options {
     /// Stop after this much time [default: 1, unless --evaluations is given]
     #[arg(long)]
     seconds: Option<f64>,
@@ -37,31 +50,121 @@ pub struct Args {
     /// Seed for every random choice
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// Threads that search together
+    /// Cores to search on
     #[arg(long, value_name = "COUNT", default_value = "1")]
     threads: NonZeroUsize,
     /// Which instance of a file that holds several, from 1
     #[arg(long, value_name = "NUMBER", default_value_t = 1)]
     index: usize,
+    /// The memory limit of a decoder in the sandbox
+    #[arg(long, value_name = "MIB", default_value_t = 512)]
+    memory_mb: u64,
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Outcome> {
-    let Args { family, file, seconds, evaluations, target, seed, threads, index } = args;
-    let (instance, count) = read(family, &context.input(&file), index)?;
+impl Options {
+    fn seconds(&self) -> Option<f64> {
+        self.seconds.or(self.evaluations.is_none().then_some(DEFAULT_SECONDS))
+    }
+}
+
+pub fn run(Args { family, file, decoder, options }: Args, context: &Context) -> Result<Outcome> {
+    let problem = match family.parse() {
+        Ok(family) => Problem::Family(family),
+        Err(_) if family.ends_with(".py") || family.ends_with(".rs") => {
+            Solver::own_problem(&context.input(family.as_ref()))?
+        }
+        Err(unknown) => {
+            return Err(Error::input(unknown, "Or name your own problem's .py or .rs file."));
+        }
+    };
+    match (problem.family(), decoder) {
+        (family, Some(decoder)) => in_sandbox(
+            Solver::read(problem, &context.input(&decoder))?,
+            family,
+            &file,
+            &options,
+            context,
+        ),
+        (Some(family), None) => built_in(family, &file, &options, context),
+        (None, None) => Err(Error::input(
+            "your own problem has no built-in decoder",
+            "Name one with --decoder.",
+        )),
+    }
+}
+
+pub fn in_sandbox(
+    solver: Solver,
+    family: Option<Family>,
+    file: &Path,
+    options: &Options,
+    context: &Context,
+) -> Result<Outcome> {
+    let Options { evaluations, target, seed, threads, index, memory_mb, .. } = *options;
+    let (seconds, evaluations) = (options.seconds(), evaluations.map(u64::from));
+    let query = Query {
+        file: context.input(file),
+        index,
+        seconds,
+        evaluations,
+        target,
+        seed,
+        searches: threads.get(),
+        memory_mb,
+    };
+    let host = Host {
+        launcher: std::env::current_exe()?,
+        home: Home::from_environment()?.path().to_owned(),
+        interrupt: context.console.interrupt(),
+    };
+    context.console.show("searching in the sandbox (Ctrl-C stops and prints the best)");
+    let Solution { found, sense } = solver.solve(&query, &host)?;
+    let stop = match () {
+        _ if host.interrupt.load(Ordering::Relaxed) => StopReason::Cancelled,
+        _ if found.score.is_feasible()
+            && target.is_some_and(|target| sense.loss(found.score.objective, target) <= 0.0) =>
+        {
+            StopReason::Target
+        }
+        _ if evaluations.is_some_and(|most| found.evaluations >= most) => StopReason::Evaluations,
+        _ => StopReason::Time,
+    };
+    Ok(describe(family, found, stop))
+}
+
+fn built_in(family: Family, file: &Path, options: &Options, context: &Context) -> Result<Outcome> {
+    let Options { evaluations, target, seed, threads, index, .. } = *options;
+    let (instance, count) = read(family, &context.input(file), index)?;
     let (things, _) = words(family);
     let which = if count > 1 { format!(", instance {index} of {count}") } else { String::new() };
     context.console.say(&format!("{}{which}: {} {things}", file.display(), instance.n_keys()));
 
     let (start, interrupt) = (Instant::now(), context.console.interrupt());
     let search = Search::new(instance.n_keys())
-        .seconds(seconds.or(evaluations.is_none().then_some(DEFAULT_SECONDS)))
+        .seconds(options.seconds())
         .evaluations(evaluations.map(u64::from))
         .started_at(start)
         .seed(seed)
         .cancel_on(&interrupt)
         .observe(reporter(&instance, context.console));
     match solve(&instance, BuiltIn::Default, search, threads.get(), target) {
-        Ok(solved) => Ok(describe(family, solved, target, start.elapsed())),
+        Ok(Solved { solution, score, outcome }) => {
+            let found = Found {
+                solution: solution.into(),
+                score,
+                evaluations: outcome.evaluations,
+                seconds: start.elapsed().as_secs_f64(),
+            };
+            let is_reached =
+                target.is_some_and(|target| family.sense().loss(score.objective, target) <= 0.0);
+            // The search also stops at an objective that can't be bettered.
+            let stop = if outcome.stop == StopReason::Target && !is_reached {
+                StopReason::NoKeys
+            } else {
+                outcome.stop
+            };
+            Ok(describe(Some(family), found, stop))
+        }
         Err(SolveError::Search(hardwon_rko::Error::Settings(fault))) => {
             Err(Error::input(fault, "See `hardwon solve --help`."))
         }
@@ -117,33 +220,36 @@ fn reporter(instance: &Instance, console: &Console) -> impl FnMut(&Progress) -> 
     }
 }
 
-fn describe(family: Family, solved: Solved, target: Option<f64>, elapsed: Duration) -> Outcome {
-    let Solved { solution, score, outcome } = solved;
-    let (stopped, why) = match outcome.stop {
+fn describe(family: Option<Family>, found: Found, stop: StopReason) -> Outcome {
+    let Found { solution, score, evaluations, seconds } = found;
+    let (stopped, why) = match stop {
         StopReason::Time => ("seconds", "the time was up"),
         StopReason::Evaluations => ("evaluations", "the evaluations were spent"),
         StopReason::Cancelled => ("interrupted", "it was interrupted"),
-        _ if target.is_some_and(|target| family.sense().loss(score.objective, target) <= 0.0) => {
-            ("target", "the target was reached")
-        }
+        StopReason::Target => ("target", "the target was reached"),
         _ if score.is_feasible() => ("optimal", "nothing can be better"),
         _ => ("infeasible", "there is no solution"),
     };
-    let (things, measure) = words(family);
-    let verdict = match score.is_feasible() {
-        true => format!("Feasible, with {measure} {}", tidy(score.objective)),
-        // The decoders break no constraint that can be met, and only a cover has any that can't.
-        false => format!("Not feasible: no subset holds {} of the elements", score.violation),
+    let (things, measure) = family.map_or(("", "objective"), words);
+    let verdict = match (score.is_feasible(), family) {
+        (true, _) => format!("Feasible, with {measure} {}", tidy(score.objective)),
+        (false, Some(Family::SetCover)) => {
+            format!("Not feasible: {} of the elements are not covered", score.violation)
+        }
+        (false, _) => format!("Not feasible: it breaks constraints by {}", tidy(score.violation)),
     };
-    let (seconds, evaluations) = (elapsed.as_secs_f64(), outcome.evaluations);
-    let indices: Vec<_> = solution.iter().map(usize::to_string).collect();
+    let shown = match family {
+        Some(_) => format!(
+            "Solution ({things}, from 0): {}",
+            solution.to_string().replace(',', " ").trim_matches(['[', ']'])
+        ),
+        None => format!("Solution: {solution}"),
+    };
     let text = format!(
-        "Solution ({things}, from 0): {}\n{verdict}\n\
-         Stopped at evaluation {evaluations}, after {seconds:.2} s: {why}",
-        indices.join(" ")
+        "{shown}\n{verdict}\nStopped at evaluation {evaluations}, after {seconds:.2} s: {why}"
     );
     let json = json!({
-        "family": family.name(),
+        "family": family,
         "feasible": score.is_feasible(),
         "objective": score.objective,
         "violation": score.violation,

@@ -6,13 +6,13 @@ use hardwon_core::{Attempt, Error, ErrorKind, Reason, Result, unit};
 use hardwon_propose::{Saved, read_reply};
 use serde_json::json;
 
-use super::{Context, NewRun};
+use super::{Attestation, Context, NewRun};
 use crate::outcome::{Exit, Outcome};
 use crate::summary;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A patch, or a reply with whole functions
+    /// A patch, a reply with whole functions, or a whole decoder
     file: PathBuf,
     /// What it was written against: the request's `parent`, or `baseline`
     #[arg(long, value_name = "HASH")]
@@ -21,10 +21,15 @@ pub struct Args {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     hypothesis: Option<String>,
     #[command(flatten)]
+    attestation: Attestation,
+    #[command(flatten)]
     new: NewRun,
 }
 
-pub fn run(Args { file, parent, hypothesis, new }: Args, context: &Context) -> Result<Outcome> {
+pub fn run(
+    Args { file, parent, hypothesis, attestation, new }: Args,
+    context: &Context,
+) -> Result<Outcome> {
     if hypothesis.as_ref().is_some_and(|text| text.trim().is_empty()) {
         return Err(Error::input(
             "the hypothesis is empty",
@@ -33,6 +38,7 @@ pub fn run(Args { file, parent, hypothesis, new }: Args, context: &Context) -> R
     }
     let project = context.project()?;
     let mut reply = read_reply(&context.input(&file))?;
+    reply.attested = attestation.require(&project)?;
     (reply.parents, reply.hypothesis) = (vec![parent], hypothesis.or(reply.hypothesis));
     let mut run = context.open(project, &context.search(new)?)?.run;
     run.prepare()?;
@@ -60,8 +66,12 @@ pub fn run(Args { file, parent, hypothesis, new }: Args, context: &Context) -> R
         "ledger": summary::ledger_json(&state.ledger),
     });
     let text = format!(
-        "The proposal is {}\n{}\nNext: {}",
-        summary::attempt(&attempt),
+        "The proposal is {}{}\n{}\nNext: {}",
+        summary::attempt(&attempt).lines().next().unwrap_or_default(),
+        attempt.rejection().and_then(|rejection| rejection.input.as_ref()).map_or(
+            String::new(),
+            |input| format!("\nIts input: {}", hardwon_core::clip(input, 400))
+        ),
         summary::cost(&state.ledger),
         context.command_for(Some(folder), next)
     );

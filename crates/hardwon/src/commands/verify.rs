@@ -1,14 +1,11 @@
 //! `hardwon verify`
 
-use std::fs::File;
-use std::io::BufWriter;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
-use hardwon_core::{Audit, Error, Evidence, Result, audit};
+use hardwon_core::{Audit, Evidence, Result, audit};
 use serde_json::json;
 
-use super::Context;
+use super::{Context, create_new};
 use crate::outcome::{Exit, Outcome};
 use crate::summary;
 
@@ -34,14 +31,7 @@ pub fn run(Args { export }: Args, context: &Context) -> Result<Outcome> {
         );
     }
     if let Some(path) = export {
-        let file = File::options().write(true).create_new(true).mode(0o600).open(&path);
-        let file = file.map_err(|error| {
-            Error::input(
-                format!("{}: {error}", path.display()),
-                "Give --export a file that doesn't exist yet.",
-            )
-        })?;
-        Evidence::open(&folder)?.export(BufWriter::new(file))?;
+        Evidence::open(&folder)?.export(create_new(&path, "--export")?)?;
         text += &format!("\nWrote {}", path.display());
     }
     let json = json!({

@@ -2,6 +2,7 @@
 
 mod frozen;
 mod outline;
+mod purity;
 mod reaches;
 
 use hardwon_core::{Blobs, Result, Snapshot};
@@ -55,6 +56,14 @@ impl Language for Rust {
          impls for types from outside the body, or use of the environment, files, processes or the network"
     }
 
+    fn pure_library(&self) -> Option<String> {
+        Some(format!("`crate::api` and, from `std`, {}", purity::MODULES.join(", ")))
+    }
+
+    fn impurity(&self, syntax: &Syntax) -> Option<(usize, String)> {
+        purity::impurity(syntax)
+    }
+
     fn declarations(&self, syntax: &Syntax) -> Vec<Declaration> {
         outline::declarations(syntax)
     }
@@ -78,7 +87,7 @@ impl Language for Rust {
         last_inner.map_or(body.start_byte() + 1, |attribute| attribute.end_byte())
     }
 
-    fn trip(&self, function: &Function, tripwire: &Tripwire, id: usize) -> String {
+    fn trip(&self, _: &Syntax, function: &Function, tripwire: &Tripwire, id: usize) -> String {
         if function.is_constant {
             return format!("if true {{ panic!({:?}) }}", Tripwire::MESSAGE);
         }

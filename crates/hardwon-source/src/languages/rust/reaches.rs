@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use tree_sitter::Node;
 
 use super::outline::name_of;
-use crate::languages::Reach;
+use crate::languages::{Reach, UNDER_TEST};
 use crate::syntax::{Syntax, Token, named_children, walk};
 
 const LOCAL_ATTRIBUTES: &[&str] =
@@ -24,7 +24,6 @@ const ENVIRONMENT: &[&str] = &[
     "{",
     "*",
 ];
-const UNDER_TEST: &str = "a way to detect that it is under test";
 const GLOBAL_IMPL: &str = "an impl for a type from outside the body";
 
 pub(super) fn reaches(syntax: &Syntax, body: Node) -> Vec<Reach> {

@@ -1,0 +1,377 @@
+//! The public panel: the controls once, and then each candidate against its parent on the same
+//! instances and seeds.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use hardwon_core::{
+    Arm, Artifact, Calibration, Challenge, Cost, Digest, Error, Finding, Judged, Measurement,
+    Reason, Receipt, Rejection, Result, Verifier, Work,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::on_instance;
+use super::table::{Cell, Column, table};
+use crate::Lab;
+use crate::corpus::Case;
+use crate::grid::{FAILED_LOSS, Reference, Row, loss};
+use crate::worker::order::Found;
+
+const SCREENED_INSTANCES: usize = 4;
+/// A candidate that is this much worse on the screen, and worse on all of it, is spared the rest.
+const SCREEN_MARGIN: f64 = 0.01;
+/// With fewer, a search can't try each key even a few times.
+const EVALUATIONS_PER_KEY: f64 = 3.0;
+
+pub(crate) struct Panel(pub Arc<Lab>);
+
+#[derive(Serialize, Deserialize)]
+struct Notes {
+    sizes: Vec<usize>,
+    references: Vec<Option<Reference>>,
+    controls: BTreeMap<Arm, Column>,
+}
+
+impl Notes {
+    fn columns(&self) -> Vec<(&'static str, &Column)> {
+        let name = |arm| match arm {
+            Arm::Constructive => "constructive",
+            Arm::RandomKeys => "random keys",
+            Arm::FixedKeys => "fixed keys",
+            _ => "seed",
+        };
+        self.controls.iter().map(|(&arm, column)| (name(arm), column)).collect()
+    }
+}
+
+fn cell(
+    found: Option<&Found>,
+    reference: Option<Reference>,
+    case: &Case,
+    work: &Work,
+) -> Result<Cell> {
+    let (evaluations, seconds) = found.map_or((0, 0.0), |found| (found.evaluations, found.seconds));
+    Ok(Cell { loss: loss(found, reference, case, work)?, evaluations, seconds })
+}
+
+impl Panel {
+    pub const NAME: &str = "panel";
+
+    pub fn controls_in_words(calibration: &Calibration) -> Result<String> {
+        let notes: Notes = calibration.notes(Self::NAME)?;
+        Ok(format!(
+            "Loss on the public instances, where lower is better and a search with nothing feasible counts {FAILED_LOSS}. \
+             \"Seed\" is the first decoder under the engine, and the last two columns are that decoder with no search.\n{}",
+            table(&notes.columns(), &notes.sizes)
+        ))
+    }
+
+    /// The longest of the seed's searches, once they are measured.
+    pub fn typical_seconds(calibration: &Calibration) -> Option<f64> {
+        let notes: Notes = calibration.notes(Self::NAME).ok()?;
+        notes.controls[&Arm::Seed].0.iter().flatten().map(|cell| cell.seconds).reduce(f64::max)
+    }
+
+    /// Fills `column` for the `chosen` instances, and returns what was found.
+    fn measure(
+        &self,
+        decoder: Digest,
+        chosen: &[usize],
+        activity: &str,
+        notes: &Notes,
+        column: &mut Column,
+        work: &Work,
+    ) -> Judged<Vec<(usize, Vec<Found>)>> {
+        let (lab, public) = (&self.0, &self.0.instances.corpus().public);
+        let row = |&number: &usize| Row {
+            number,
+            case: &public[number],
+            entries: lab.entries(
+                Arm::Finalist,
+                decoder,
+                &lab.settings.engine_seeds(),
+                &public[number],
+                true,
+            ),
+        };
+        let mut all = Vec::new();
+        for row in lab.run_rows(activity, chosen.iter().map(row).collect(), work, Ok)? {
+            let found: Vec<Found> = row
+                .results
+                .into_iter()
+                .map(|(_, found)| found)
+                .collect::<Result<_, _>>()
+                .map_err(|rejection| on_instance(&rejection, row.case))?;
+            column.0[row.number] = found
+                .iter()
+                .map(|found| cell(Some(found), notes.references[row.number], row.case, work))
+                .collect::<Result<_>>()?;
+            all.push((row.number, found));
+        }
+        Ok(all)
+    }
+
+    fn warnings(&self, notes: &Notes) -> Vec<String> {
+        let (seed, instances) = (&notes.controls[&Arm::Seed], &self.0.instances);
+        let mut warnings = Vec::new();
+        let failures: usize = (0..notes.sizes.len()).map(|instance| seed.failures(instance)).sum();
+        if failures > 0 {
+            let advice = if self.0.settings.feasibility == crate::Feasibility::StrictFeasible {
+                ". To let a search pass through infeasible outputs, set feasibility = \"feasibility_first\""
+            } else {
+                ""
+            };
+            warnings.push(format!("the seed is infeasible in {failures} of {} searches, which count as failures{advice}", seed.0.iter().flatten().count()));
+        }
+        let searches = seed.0.iter().zip(&notes.sizes).flat_map(|(cells, &size)| {
+            cells
+                .iter()
+                .filter(|cell| cell.evaluations > 0)
+                .map(move |cell| (cell.evaluations, size))
+        });
+        let per_key = |&(evaluations, size): &(u64, usize)| evaluations as f64 / size as f64;
+        if let Some((evaluations, size)) = searches
+            .min_by(|a, b| per_key(a).total_cmp(&per_key(b)))
+            .filter(|fewest| per_key(fewest) < EVALUATIONS_PER_KEY)
+        {
+            warnings.push(format!("a search gets too few evaluations for its keys: {evaluations} for {size}. Raise `seconds`, use `seconds_per_key`, or take smaller instances"));
+        }
+        let corpus = instances.corpus();
+        let undeclared = corpus
+            .public
+            .iter()
+            .chain(&corpus.sealed)
+            .filter(|case| case.is_real && case.declared.is_none())
+            .count();
+        if instances.references.is_some() && undeclared > 0 {
+            warnings.push(format!("`references` has no value for {undeclared} of the instances, so theirs is the constructive baseline's or the seed's"));
+        }
+        if corpus.sealed.is_empty() && instances.generated_sealed() == 0 {
+            warnings.push(
+                "the task has nothing sealed, so a candidate can be shortlisted and never promoted"
+                    .into(),
+            );
+        } else if corpus.sealed.is_empty() && !instances.public.is_empty() {
+            warnings.push("the sealed instances will be generated, and may be unlike your public files. Name files under `sealed` to be judged on your own kind".into());
+        }
+        warnings
+    }
+}
+
+impl Verifier for Panel {
+    fn name(&self) -> &'static str {
+        Self::NAME
+    }
+
+    fn oracle(&self) -> Digest {
+        self.0.oracle()
+    }
+
+    fn maximum(&self, calibration: &Calibration) -> Result<Cost> {
+        let (seeds, typical) =
+            (self.0.settings.engine_seeds().len(), Self::typical_seconds(calibration));
+        let searches = if typical.is_some() { seeds } else { 2 * seeds + 2 };
+        Ok(self.0.most_for(
+            self.0.instances.corpus().public.iter().map(|case| case.n_keys),
+            searches,
+            typical,
+        ))
+    }
+
+    fn calibrate(&mut self, baseline: &Artifact, work: &Work) -> Judged<Finding> {
+        let lab = &self.0;
+        let (public, anchors) = (
+            &lab.instances.corpus().public,
+            lab.anchors.get().expect("they come with the qualification"),
+        );
+        let (decoder, seeds) = (lab.decoder(baseline)?, lab.settings.engine_seeds());
+        let row = |(number, case)| {
+            let mut entries = [Arm::Seed, Arm::RandomKeys, Arm::FixedKeys]
+                .map(|arm| lab.entries(arm, decoder, &seeds, case, false))
+                .concat();
+            entries.extend(
+                anchors
+                    .get(number)
+                    .is_some_and(|anchor: &crate::grid::Anchor| anchor.reference.is_none())
+                    .then(|| lab.reference_entry(decoder, case)),
+            );
+            Row { number, case, entries }
+        };
+        let mut notes = Notes {
+            sizes: public.iter().map(|case| case.n_keys).collect(),
+            references: Vec::new(),
+            controls: BTreeMap::new(),
+        };
+        let has_constructive = anchors.iter().all(|anchor| anchor.constructive.is_some());
+        for (row, anchor) in lab
+            .run_rows(
+                "measuring the seed and the controls",
+                public.iter().enumerate().map(row).collect(),
+                work,
+                Ok,
+            )?
+            .into_iter()
+            .zip(anchors)
+        {
+            let reference = row.reference(anchor.reference);
+            notes.references.push(reference);
+            let mut add = |arm, found| -> Result<()> {
+                let column = notes
+                    .controls
+                    .entry(arm)
+                    .or_insert_with(|| Column(vec![Vec::new(); public.len()]));
+                column.0[row.number].push(cell(found, reference, row.case, work)?);
+                Ok(())
+            };
+            for (entry, found) in &row.results {
+                match (entry.arm, found) {
+                    (_, Err(rejection)) if rejection.reason != Reason::Infeasible => {
+                        return Err(on_instance(rejection, row.case).into());
+                    }
+                    (Some(arm), found) => add(arm, found.as_ref().ok())?,
+                    (None, _) => {}
+                }
+            }
+            if has_constructive {
+                add(Arm::Constructive, anchor.constructive.as_ref())?;
+            }
+        }
+
+        let seed = &notes.controls[&Arm::Seed];
+        let all_are_optimal = notes
+            .references
+            .iter()
+            .all(|reference| reference.is_some_and(|reference| reference.tolerance.is_some()));
+        if all_are_optimal && seed.mean_loss() <= lab.settings.min_effect {
+            let message = format!(
+                "the seed leaves no headroom: its mean loss to the optimum is {:.4}, and a gain must exceed {}",
+                seed.mean_loss(),
+                lab.settings.min_effect
+            );
+            return Err(Error::input(
+                message,
+                "Use larger instances, less search or a lower `min_effect`.",
+            )
+            .into());
+        }
+        let means: Vec<String> = notes
+            .columns()
+            .iter()
+            .skip(1)
+            .map(|(name, column)| format!("{name} {:.4}", column.mean_loss()))
+            .collect();
+        let summary = format!(
+            "has a mean loss of {:.4} on {} public instances ({}); {}",
+            seed.mean_loss(),
+            public.len(),
+            means.join(", "),
+            seed.cost_in_words(&notes.sizes)
+        );
+        Ok(Finding { warnings: self.warnings(&notes), ..Finding::new(summary, &notes) })
+    }
+
+    fn verify(&mut self, challenge: &Challenge, work: &Work) -> Judged<Receipt> {
+        let (notes, decoder): (Notes, _) =
+            (work.calibration().notes(Self::NAME)?, self.0.decoder(challenge.candidate)?);
+        let measured_parent = challenge
+            .parent_measurement
+            .map(|parent| Column::deserialize(&parent.figures["searches"]))
+            .transpose()
+            .map_err(Error::infrastructure)?;
+        let (parent, sizes) =
+            (measured_parent.as_ref().unwrap_or(&notes.controls[&Arm::Seed]), &notes.sizes);
+
+        let mut seen = HashSet::new();
+        let (screen, rest): (Vec<usize>, Vec<usize>) = (0..sizes.len())
+            .partition(|&number| seen.len() < SCREENED_INSTANCES && seen.insert(sizes[number]));
+        let mut column = Column(vec![Vec::new(); sizes.len()]);
+        let mut found = self.measure(decoder, &screen, "the screen", &notes, &mut column, work)?;
+        let mean = |column: &Column| {
+            screen.iter().map(|&number| column.loss(number)).sum::<f64>() / screen.len() as f64
+        };
+        let is_worse = |&number: &usize| {
+            column.loss(number) > parent.loss(number) && column.failures(number) == 0
+        };
+        if !rest.is_empty()
+            && screen.len() > 1
+            && screen.iter().all(is_worse)
+            && mean(&column) > mean(parent) + SCREEN_MARGIN
+        {
+            let losses: Vec<String> = screen
+                .iter()
+                .map(|&number| {
+                    format!(
+                        "instance {}: {:.4} against {:.4}",
+                        number + 1,
+                        column.loss(number),
+                        parent.loss(number)
+                    )
+                })
+                .collect();
+            let detail = format!(
+                "it is worse than its parent on every instance of the screen\n{}; {}",
+                losses.join(", "),
+                column.cost_in_words(sizes)
+            );
+            return Err(Reason::NoGain.because(detail).into());
+        }
+        found.extend(self.measure(decoder, &rest, "the panel", &notes, &mut column, work)?);
+
+        let mut columns = vec![("this", &column)];
+        columns.extend(measured_parent.as_ref().map(|parent| ("parent", parent)));
+        columns.extend(notes.columns());
+        let is_record = |&number: &usize| {
+            notes.references[number]
+                .is_some_and(|reference| reference.is_declared && reference.tolerance.is_none())
+                && column.0[number].iter().any(|cell| cell.loss < 0.0)
+        };
+        let records: Vec<usize> =
+            (0..sizes.len()).filter(is_record).map(|number| number + 1).collect();
+        let summary = format!(
+            "mean loss {:.4} against its parent's {:.4}{}\n{}\n{}",
+            column.mean_loss(),
+            parent.mean_loss(),
+            if records.is_empty() {
+                String::new()
+            } else {
+                format!("; it beats the best-known value of instances {records:?}")
+            },
+            table(&columns, sizes),
+            column.cost_in_words(sizes)
+        );
+        let gain = parent.mean_loss() - column.mean_loss();
+        let measurement = Measurement {
+            gain,
+            seconds: column.0.iter().flatten().map(|cell| cell.seconds).sum(),
+            figures: json!({
+                "mean_loss": column.mean_loss(),
+                "parent_mean_loss": parent.mean_loss(),
+                "losses": column.losses(),
+                "microseconds_per_call": column.cost_by_size(sizes),
+                "beats_best_known": records,
+                "searches": column,
+            }),
+            samples: Some(work.blobs().put_value(&found)?),
+            summary: summary.clone(),
+        };
+        let rejection = infeasibility(&column, parent)
+            .map(|cause| Reason::Infeasible.because(format!("{cause}; {summary}")));
+        let rejection: Option<Rejection> =
+            rejection.or((gain <= 0.0).then(|| Reason::NoGain.because(summary)));
+        Ok(Receipt {
+            measurement: Some(measurement),
+            rejection,
+            ..Receipt::passed(challenge, self.oracle())
+        })
+    }
+}
+
+fn infeasibility(column: &Column, parent: &Column) -> Option<String> {
+    let instances = || 0..column.0.len();
+    if instances().all(|number| column.failures(number) == column.0[number].len()) {
+        return Some("no search found a feasible solution".into());
+    }
+    let worse = instances().find(|&number| column.failures(number) > parent.failures(number))?;
+    Some(format!("on instance {}, fewer of its searches end feasible than its parent's", worse + 1))
+}

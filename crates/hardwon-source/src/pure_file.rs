@@ -1,0 +1,251 @@
+//! One file that is replaced whole, and has to stay a pure function of its arguments.
+
+use std::collections::HashSet;
+
+use hardwon_core::{
+    Blobs, Brief, CatalogEntry, Digest, Edit, Error, Judged, Proposal, Reason, Rejection, RelPath,
+    Result, Snapshot, SourceView,
+};
+
+use crate::catalog::{Catalog, position};
+use crate::languages::{Language, language_of};
+use crate::surface::text;
+use crate::syntax::{Syntax, walk};
+use crate::{Editable, Snippet};
+
+const MAX_BYTES: usize = 256 << 10;
+/// The catalog's name for all of a file.
+const NODE: &str = "file";
+
+/// A file that must define one function, and may use only the pure parts of its language.
+pub struct PureFile {
+    path: RelPath,
+    function: &'static str,
+    language: &'static dyn Language,
+}
+
+impl PureFile {
+    /// The file at `path`, which defines `function`. Nothing, if its language has no such rules.
+    pub fn new(path: RelPath, function: &'static str) -> Option<Self> {
+        let language = language_of(&path).filter(|language| language.pure_library().is_some())?;
+        Some(Self { path, function, language })
+    }
+
+    /// Its name in a snapshot.
+    pub fn path(&self) -> &RelPath {
+        &self.path
+    }
+
+    /// The modules that it may use, in words.
+    pub fn library(&self) -> String {
+        self.language.pure_library().unwrap_or_default()
+    }
+
+    /// Refuses a text that doesn't parse, lacks the function, or is not pure.
+    pub fn check(&self, text: &str) -> Result<(), Rejection> {
+        let syntax = self.parse(text)?;
+        if !self.is_defined_in(&syntax) {
+            return Err(Reason::Malformed.because(format!(
+                "{} has no function `{}` at its top level",
+                self.path, self.function
+            )));
+        }
+        match self.language.impurity(&syntax) {
+            None => Ok(()),
+            Some((offset, fault)) => Err(Reason::Contract.because(format!(
+                "{}, line {}: it {fault}. Files, the network, clocks, randomness, reflection and solvers are not allowed; \
+                 the modules that are: {}",
+                self.path,
+                position(text, offset).0,
+                self.library()
+            ))),
+        }
+    }
+
+    /// The hash of its tokens.
+    pub fn fingerprint(&self, snapshot: &Snapshot, blobs: &Blobs) -> Result<Digest> {
+        let text = text(snapshot, &self.path, blobs)?;
+        Ok(self.parse(&text).map_or(Digest::of(&text), |syntax| Catalog::of(&syntax).fingerprint))
+    }
+
+    /// The file and its one node, as a proposer gets them.
+    pub fn brief(&self, parent: &Snapshot, blobs: &Blobs) -> Result<Brief> {
+        let (path, text) = (self.path.clone(), text(parent, &self.path, blobs)?);
+        let (hash, end) = (Digest::of(&text).short(), position(&text, text.len()));
+        Ok(Brief {
+            how_to_reply: format!(
+                "Reply with one or two sentences on why your change should help, then the whole new {path} in one \
+                 fenced block, imports included. Give one version only."
+            ),
+            catalog: vec![CatalogEntry {
+                path: path.clone(),
+                node: NODE.into(),
+                hash,
+                start: (1, 1),
+                end,
+            }],
+            files: vec![SourceView { path, text }],
+            ..Brief::default()
+        })
+    }
+
+    /// Replaces the file, and stores it.
+    pub fn admit(&self, proposal: &Proposal, parent: &Snapshot, blobs: &Blobs) -> Judged<Snapshot> {
+        let mut candidate = parent.clone();
+        for Edit { path, node, hash, text } in &proposal.edits {
+            let original = self.editable_text(parent, path, blobs)?;
+            if node != NODE || !Digest::of(original).is_named_by(hash) {
+                return Err(Reason::Stale
+                    .because(format!("the parent's {path} has no node `{node}` with that hash"))
+                    .into());
+            }
+            self.check(text)?;
+            candidate = candidate.with(path.clone(), blobs.put(text.as_bytes())?);
+        }
+        Ok(candidate)
+    }
+
+    fn parse<'a>(&self, text: &'a str) -> Result<Syntax<'a>, Rejection> {
+        let parsed = match text.len() {
+            0..=MAX_BYTES => Syntax::parse(self.language, text),
+            _ => Err(format!("there are more than {} KiB", MAX_BYTES >> 10)),
+        };
+        parsed.map_err(|cause| Reason::Malformed.because(format!("in {}, {cause}", self.path)))
+    }
+
+    fn is_defined_in(&self, syntax: &Syntax) -> bool {
+        self.language
+            .declarations(syntax)
+            .iter()
+            .any(|declaration| !declaration.is_import && declaration.names == [self.function])
+    }
+
+    /// The imports that `code` uses and lacks: the parent's, or else the usual ones.
+    fn forgotten_imports(&self, code: &Syntax, parent: &Syntax) -> Vec<String> {
+        let mut used = HashSet::new();
+        walk(code.root(), |node, above| {
+            let is_qualifier = above.is_some_and(|above| above.child(0) == Some(node));
+            used.extend(
+                (node.kind().ends_with("identifier") && is_qualifier).then(|| code.text_of(node)),
+            );
+            true
+        });
+        let mut declared: HashSet<String> = self
+            .language
+            .declarations(code)
+            .into_iter()
+            .flat_map(|declaration| declaration.names)
+            .collect();
+        let mut imports = Vec::new();
+        for import in self
+            .language
+            .declarations(parent)
+            .into_iter()
+            .filter(|declaration| declaration.is_import)
+        {
+            if import.names.iter().any(|name| used.contains(name.as_str()))
+                && !import.names.iter().any(|name| declared.contains(name))
+            {
+                imports.push(parent.text[import.range].to_owned());
+                declared.extend(import.names);
+            }
+        }
+        let mut usual: Vec<String> = used
+            .into_iter()
+            .filter(|&name| !declared.contains(name))
+            .filter_map(|name| self.language.usual_import(name))
+            .collect();
+        usual.sort();
+        [imports, usual].concat()
+    }
+}
+
+impl Editable for PureFile {
+    fn paths(&self) -> Vec<RelPath> {
+        vec![self.path.clone()]
+    }
+
+    fn editable_text(&self, snapshot: &Snapshot, path: &RelPath, blobs: &Blobs) -> Judged<String> {
+        match *path == self.path {
+            true => Ok(text(snapshot, path, blobs)?),
+            false => Err(Reason::Contract
+                .because(format!("{path} may not change: only {} may", self.path))
+                .into()),
+        }
+    }
+
+    fn edits_between(
+        &self,
+        parent: &Snapshot,
+        path: &RelPath,
+        changed: &str,
+        blobs: &Blobs,
+    ) -> Judged<Vec<Edit>> {
+        let hash = Digest::of(self.editable_text(parent, path, blobs)?).to_string();
+        Ok(vec![Edit { path: path.clone(), node: NODE.into(), hash, text: changed.to_owned() }])
+    }
+
+    fn edits_from_snippets(
+        &self,
+        parent: &Snapshot,
+        snippets: &[Snippet],
+        blobs: &Blobs,
+    ) -> Judged<Vec<Edit>> {
+        let (mut parts, mut definitions, mut first_error) = (Vec::new(), 0, None);
+        for Snippet { code, .. } in snippets {
+            match self.parse(code) {
+                _ if parts.contains(&code.as_str()) => {}
+                Ok(syntax) if self.is_defined_in(&syntax) => {
+                    definitions += 1;
+                    parts.push(code.as_str());
+                }
+                Ok(syntax)
+                    if syntax.is_declarations()
+                        && !self.language.outline(&syntax).functions.is_empty() =>
+                {
+                    parts.push(code)
+                }
+                // An example of its use.
+                Ok(_) => {}
+                Err(rejection)
+                    if code.contains(self.function)
+                        || code.contains("def ")
+                        || code.contains("fn ") =>
+                {
+                    return Err(rejection.into());
+                }
+                Err(rejection) => first_error = first_error.or(Some(rejection)),
+            }
+        }
+        if definitions != 1 {
+            let problem =
+                if definitions == 0 { "doesn't define" } else { "gives several versions of" };
+            let wrong = Reason::Malformed.because(format!(
+                "it {problem} `{}`; give the whole of {} once",
+                self.function, self.path
+            ));
+            return Err(first_error.filter(|_| definitions == 0).unwrap_or(wrong).into());
+        }
+        let (mut code, original) = (parts.join("\n"), text(parent, &self.path, blobs)?);
+        let before =
+            self.parse(&original).map_err(|rejection| Error::infrastructure(rejection.detail))?;
+        let after = self.parse(&code)?;
+        let imports: String = self
+            .forgotten_imports(&after, &before)
+            .iter()
+            .map(|import| format!("{import}\n"))
+            .collect();
+        // After any text that has to come first.
+        let first = self
+            .language
+            .declarations(&after)
+            .into_iter()
+            .find(|first| !code[first.range.clone()].contains("__future__"));
+        code.insert_str(first.map_or(0, |first| first.range.start), &imports);
+        self.edits_between(parent, &self.path, &code, blobs)
+    }
+
+    fn replaced_by(&self, text: &str) -> Option<RelPath> {
+        self.parse(text).is_ok_and(|syntax| self.is_defined_in(&syntax)).then(|| self.path.clone())
+    }
+}

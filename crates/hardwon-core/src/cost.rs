@@ -21,6 +21,8 @@ pub mod unit {
     pub const USD: &str = "usd";
     /// Model calls whose price is unknown, and so missing from [`USD`].
     pub const UNPRICED_CALLS: &str = "unpriced_calls";
+    /// Model calls whose tokens can be neither counted nor bounded, and so are missing from [`TOKENS`].
+    pub const UNCOUNTED_CALLS: &str = "uncounted_calls";
 }
 
 /// An amount for each of some units. A unit that is absent is not the same as one that is zero.

@@ -25,6 +25,8 @@ pub enum ErrorKind {
     Evidence,
     /// What was asked for has not been earned, such as applying a candidate that lost.
     Refused,
+    /// A proposal is waiting for review.
+    Review,
     /// The user asked to stop.
     Interrupted,
 }
@@ -54,6 +56,12 @@ impl Error {
     /// A failure of the machine.
     pub fn infrastructure(message: impl Display) -> Self {
         Self::new(ErrorKind::Infrastructure, message)
+    }
+
+    /// A proposer gave no reply. `detail` must hold nothing secret.
+    pub fn provider(detail: &str) -> Self {
+        Self::new(ErrorKind::Provider, format!("the proposer failed: {detail}"))
+            .remedy("Nothing was promoted. Once that is mended, `hardwon run` goes on from here.")
     }
 
     /// The user asked to stop.

@@ -28,6 +28,7 @@ mod history;
 mod ledger;
 mod outcome;
 mod path;
+mod process_group;
 mod proposal;
 mod request;
 mod run;
@@ -57,10 +58,11 @@ pub use history::History;
 pub use ledger::{Ledger, Purpose, Totals};
 pub use outcome::{Judged, Outcome, Reason, Rejection, Setback, clip};
 pub use path::RelPath;
+pub use process_group::ProcessGroup;
 pub use proposal::{Edit, MAX_EDITS, Proposal, Reply};
 pub use request::{Brief, CatalogEntry, Recollection, Request, SourceView};
 pub use run::{Run, Stop};
-pub use search::{Attempt, Search};
+pub use search::{Attempt, Review, Search};
 pub use snapshot::{Entry, FileKind, Snapshot};
 pub use task::{
     Challenge, Compiler, EditPolicy, Failure, Generation, JsonReader, Measurement, Proposer,

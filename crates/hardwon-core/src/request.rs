@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Attempt, Blobs, Digest, Outcome, Proposal, RelPath, Reply, Result, Search, clip};
 
-const REMEMBERED_ATTEMPTS: usize = 8;
+const REMEMBERED_ATTEMPTS: usize = 6;
 const MAX_FAILED_EDIT_BYTES: usize = 8000;
-const MAX_LINE_BYTES: usize = 240;
+const MAX_LINE_BYTES: usize = 140;
 
 /// All that a proposer is told.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -107,7 +107,10 @@ pub(crate) fn recollect(
             attempt: attempt.number,
             hypothesis: clip(&attempt.hypothesis, MAX_LINE_BYTES),
             outcome,
-            detail: clip(attempt.detail(), if is_latest { usize::MAX } else { MAX_LINE_BYTES }),
+            detail: match under_repair || is_latest && attempt.score().is_none() {
+                true => attempt.detail().to_owned(),
+                false => clip(attempt.detail().lines().next().unwrap_or_default(), MAX_LINE_BYTES),
+            },
             failed_edit: if under_repair { failed_edit(attempt, blobs)? } else { None },
             failed_input: input.filter(|_| under_repair),
         });

@@ -2,9 +2,24 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Measurement, Outcome, Rejection};
+use crate::{Digest, Measurement, Outcome, ProcessGroup, Rejection};
+
+/// Where a proposal stands with its reviewer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Review {
+    /// It needs none.
+    #[default]
+    None,
+    /// It will need one, if it gives a candidate.
+    Required,
+    /// It was held for one.
+    Pending,
+    /// It was approved.
+    Approved,
+}
 
 /// One proposal slot, and how far it has come.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -17,6 +32,10 @@ pub struct Attempt {
     pub parent: Digest,
     /// The failed attempt that it was asked to repair.
     pub repair_of: Option<u32>,
+    /// Where it stands with its reviewer.
+    pub review: Review,
+    /// The proposer's processes, until they are known to be gone.
+    pub process: Option<ProcessGroup>,
     /// The stored [`Reply`](crate::Reply).
     pub reply: Option<Digest>,
     /// Whether someone has vouched for what no check can see. See [`Reply::attested`](crate::Reply::attested).
@@ -39,6 +58,11 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// Whether it is waiting for review.
+    pub fn is_pending(&self) -> bool {
+        self.review == Review::Pending && self.outcome.is_none()
+    }
+
     /// Its score, if it is shortlisted.
     pub fn score(&self) -> Option<f64> {
         match self.outcome {
@@ -82,6 +106,11 @@ impl Search {
         self.attempts.get((number as usize).checked_sub(1)?)
     }
 
+    /// The attempts that are waiting for review.
+    pub fn pending(&self) -> impl Iterator<Item = &Attempt> {
+        self.attempts.iter().filter(|attempt| attempt.is_pending())
+    }
+
     /// The attempts that are better than the baseline on public cases.
     pub fn shortlist(&self) -> impl DoubleEndedIterator<Item = &Attempt> {
         self.attempts.iter().filter(|attempt| attempt.score().is_some())
@@ -119,7 +148,8 @@ impl Search {
         }
     }
 
-    pub(crate) fn turns_of(&self, proposer: &str) -> usize {
+    /// How many requests the proposer with this name has had.
+    pub fn turns_of(&self, proposer: &str) -> usize {
         self.attempts.iter().filter(|attempt| attempt.proposer == proposer).count()
     }
 }

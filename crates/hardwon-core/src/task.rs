@@ -37,6 +37,16 @@ pub trait Proposer {
         true
     }
 
+    /// Whether its proposals wait for review before they are built.
+    fn needs_review(&self) -> bool {
+        false
+    }
+
+    /// The elapsed time that has to be left for a try to start.
+    fn reserved_seconds(&self) -> f64 {
+        0.0
+    }
+
     /// The most that one try at `request` can cost.
     fn maximum(&self, _request: &Request) -> Cost {
         Cost::default()

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use rustix::time::{ClockId, clock_gettime};
 
-use crate::{Blobs, Calibration, Cost, Error, Journal, Result, Totals};
+use crate::{Blobs, Calibration, Cost, Error, Event, Journal, ProcessGroup, Result, Totals};
 
 /// Permission to spend up to a reserved maximum, and the place to report what was spent.
 ///
@@ -71,6 +71,12 @@ impl<'a> Work<'a> {
     /// Tells the observer that `done` of `total` steps are done.
     pub fn progress(&self, activity: &str, done: usize, total: usize) {
         self.journal.observer().progress(activity, done, total);
+    }
+
+    /// Records the processes that will generate `attempt`, before they get its request. No other
+    /// generation starts until they are gone.
+    pub fn record_processes(&self, attempt: u32, group: ProcessGroup) -> Result<()> {
+        self.journal.append(Event::Spawned { attempt, group })
     }
 
     /// Stops the run for good, because a result can't be true. Returns the error that says so.

@@ -4,11 +4,21 @@
 //! way to name a sealed case.
 
 mod api;
+mod command;
+mod failure;
+mod model;
+mod pi;
+mod process;
 mod prompt;
 mod reply;
 mod saved;
+mod settings;
 
-pub use api::{Api, ApiSettings, Price, Provider};
+pub use api::{Api, ApiSettings, Provider};
+pub use command::{CommandSettings, Program};
+pub use model::Price;
+pub use pi::{Pi, PiSettings, write_profile};
 pub use prompt::Prompt;
 pub use reply::ReplyReader;
-pub use saved::{Saved, read_reply, reply_files};
+pub use saved::{Saved, given_reply, read_reply, reply_files};
+pub use settings::{Places, ProposerSettings};

@@ -12,6 +12,7 @@ use crate::reply::{MAX_REPLY_BYTES, without_reasoning};
 pub struct Saved {
     name: String,
     replies: Replies,
+    review: bool,
 }
 
 enum Replies {
@@ -22,18 +23,27 @@ enum Replies {
 impl Saved {
     /// One reply from each file.
     pub fn files(name: &str, files: Vec<PathBuf>) -> Self {
-        Self { name: name.to_owned(), replies: Replies::Files(files) }
+        Self { name: name.to_owned(), replies: Replies::Files(files), review: false }
     }
 
     /// The same reply to every request.
     pub fn given(name: &str, reply: Reply) -> Self {
-        Self { name: name.to_owned(), replies: Replies::Given(reply) }
+        Self { name: name.to_owned(), replies: Replies::Given(reply), review: false }
+    }
+
+    /// Has each proposal wait for review, or not.
+    pub fn under_review(self, review: bool) -> Self {
+        Self { review, ..self }
     }
 }
 
 impl Proposer for Saved {
     fn name(&self) -> String {
         self.name.clone()
+    }
+
+    fn needs_review(&self) -> bool {
+        self.review
     }
 
     fn has_reply(&self, turn: usize) -> bool {
@@ -90,11 +100,21 @@ pub fn read_reply(path: &Path) -> Result<Reply> {
     }
     let text = String::from_utf8(bytes)
         .map_err(|_| refuse(&"it is not UTF-8 text", "Save it as UTF-8."))?;
-    let text = without_reasoning(&text);
+    let reply = given_reply(&text)?;
     let name = || format!("the change in {}", path.file_name().unwrap_or_default().display());
     Ok(Reply {
-        hypothesis: crate::reply::stated_hypothesis(&text).is_none().then(name),
-        text,
-        ..Reply::default()
+        hypothesis: crate::reply::stated_hypothesis(&reply.text).is_none().then(name),
+        ..reply
     })
+}
+
+/// A patch or a reply that was handed in as text.
+pub fn given_reply(text: &str) -> Result<Reply> {
+    match text.len() as u64 <= MAX_REPLY_BYTES {
+        true => Ok(Reply { text: without_reasoning(text), ..Reply::default() }),
+        false => Err(Error::input(
+            format!("the reply is larger than {} MiB", MAX_REPLY_BYTES >> 20),
+            "Send only the change.",
+        )),
+    }
 }

@@ -8,6 +8,7 @@
 mod catalog;
 mod editable;
 mod languages;
+mod layout;
 mod pure_file;
 mod surface;
 mod syntax;

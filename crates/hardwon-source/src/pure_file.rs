@@ -1,6 +1,6 @@
 //! One file that is replaced whole, and has to stay a pure function of its arguments.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use hardwon_core::{
     Blobs, Brief, CatalogEntry, Digest, Edit, Error, Judged, Proposal, Reason, Rejection, RelPath,
@@ -9,8 +9,9 @@ use hardwon_core::{
 
 use crate::catalog::{Catalog, position};
 use crate::languages::{Language, language_of};
+use crate::layout::{as_body, fitted};
 use crate::surface::text;
-use crate::syntax::{Syntax, walk};
+use crate::syntax::{Syntax, walk, words};
 use crate::{Editable, Snippet};
 
 const MAX_BYTES: usize = 256 << 10;
@@ -120,14 +121,25 @@ impl PureFile {
             .any(|declaration| !declaration.is_import && declaration.names == [self.function])
     }
 
-    /// The imports that `code` uses and lacks: the parent's, or else the usual ones.
-    fn forgotten_imports(&self, code: &Syntax, parent: &Syntax) -> Vec<String> {
-        let mut used = HashSet::new();
+    /// What `code` uses and lacks: the parent's imports and helpers, and then the usual imports.
+    fn forgotten(&self, code: &Syntax, parent: &Syntax) -> Vec<String> {
+        let (mut used, mut qualifiers) = (HashSet::new(), Vec::new());
         walk(code.root(), |node, above| {
-            let is_qualifier = above.is_some_and(|above| above.child(0) == Some(node));
-            used.extend(
-                (node.kind().ends_with("identifier") && is_qualifier).then(|| code.text_of(node)),
-            );
+            if node.kind().ends_with("identifier") {
+                used.insert(code.text_of(node));
+                let is_qualifier = above.is_some_and(|above| {
+                    above.child(0) == Some(node)
+                        && matches!(
+                            above.kind(),
+                            "attribute"
+                                | "call"
+                                | "scoped_identifier"
+                                | "generic_type"
+                                | "call_expression"
+                        )
+                });
+                qualifiers.extend(is_qualifier.then(|| code.text_of(node)));
+            }
             true
         });
         let mut declared: HashSet<String> = self
@@ -136,27 +148,45 @@ impl PureFile {
             .into_iter()
             .flat_map(|declaration| declaration.names)
             .collect();
-        let mut imports = Vec::new();
-        for import in self
-            .language
-            .declarations(parent)
-            .into_iter()
-            .filter(|declaration| declaration.is_import)
-        {
-            if import.names.iter().any(|name| used.contains(name.as_str()))
-                && !import.names.iter().any(|name| declared.contains(name))
-            {
-                imports.push(parent.text[import.range].to_owned());
-                declared.extend(import.names);
-            }
+        let (mut waiting, mut taken) = (self.language.declarations(parent), Vec::new());
+        waiting.retain(|declaration| !declaration.names.iter().any(|name| declared.contains(name)));
+        while let Some(index) = waiting.iter().position(|declaration| {
+            declaration.names.iter().any(|name| used.contains(name.as_str()))
+        }) {
+            let declaration = waiting.remove(index);
+            used.extend(words(&parent.text[declaration.range.clone()]));
+            declared.extend(declaration.names);
+            taken.push(declaration.range);
         }
-        let mut usual: Vec<String> = used
+        taken.sort_by_key(|range| range.start);
+        let is_imported = |name: &str| {
+            declared.contains(name)
+                || code.text.lines().any(|line| {
+                    (line.contains("use ") || line.contains("import "))
+                        && words(line).any(|word| word == name)
+                })
+        };
+        let usual: BTreeSet<String> = qualifiers
             .into_iter()
-            .filter(|&name| !declared.contains(name))
+            .filter(|name| !is_imported(name))
             .filter_map(|name| self.language.usual_import(name))
             .collect();
-        usual.sort();
-        [imports, usual].concat()
+        usual
+            .into_iter()
+            .chain(taken.into_iter().map(|range| parent.text[range].to_owned()))
+            .collect()
+    }
+
+    /// The parent with `code` as the function's body, if `code` is a bare body.
+    fn with_bare_body(&self, code: &str, parent: &Syntax) -> Option<String> {
+        let catalog = Catalog::of(parent);
+        let (body, text) = (
+            catalog.body(self.function)?,
+            as_body(self.language, code).filter(|_| code.contains("keys"))?,
+        );
+        let mut changed = parent.text.to_owned();
+        changed.replace_range(body.range(), &fitted(self.language, &text, &[], body, parent.text));
+        Some(changed)
     }
 }
 
@@ -217,6 +247,14 @@ impl Editable for PureFile {
                 Err(rejection) => first_error = first_error.or(Some(rejection)),
             }
         }
+        let original = text(parent, &self.path, blobs)?;
+        let before =
+            self.parse(&original).map_err(|rejection| Error::infrastructure(rejection.detail))?;
+        if let ([only], []) = (snippets, &parts[..])
+            && let Some(changed) = self.with_bare_body(&only.code, &before)
+        {
+            return self.edits_between(parent, &self.path, &changed, blobs);
+        }
         if definitions != 1 {
             let problem =
                 if definitions == 0 { "doesn't define" } else { "gives several versions of" };
@@ -226,22 +264,15 @@ impl Editable for PureFile {
             ));
             return Err(first_error.filter(|_| definitions == 0).unwrap_or(wrong).into());
         }
-        let (mut code, original) = (parts.join("\n"), text(parent, &self.path, blobs)?);
-        let before =
-            self.parse(&original).map_err(|rejection| Error::infrastructure(rejection.detail))?;
+        let mut code = parts.join("\n");
         let after = self.parse(&code)?;
-        let imports: String = self
-            .forgotten_imports(&after, &before)
-            .iter()
-            .map(|import| format!("{import}\n"))
-            .collect();
-        // After any text that has to come first.
-        let first = self
-            .language
-            .declarations(&after)
-            .into_iter()
-            .find(|first| !code[first.range.clone()].contains("__future__"));
-        code.insert_str(first.map_or(0, |first| first.range.start), &imports);
+        let imports: String =
+            self.forgotten(&after, &before).iter().map(|import| format!("{import}\n")).collect();
+        // After its own imports, which a helper may need.
+        let declarations = self.language.declarations(&after);
+        let first =
+            declarations.iter().find(|first| !first.is_import).map_or(0, |first| first.range.start);
+        code.insert_str(first, &imports);
         self.edits_between(parent, &self.path, &code, blobs)
     }
 

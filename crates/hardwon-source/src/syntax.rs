@@ -28,6 +28,23 @@ pub(crate) struct Token<'a> {
 impl<'a> Syntax<'a> {
     /// The error says where the text stops making sense.
     pub fn parse(language: &'static dyn Language, text: &'a str) -> Result<Self, String> {
+        let syntax = Self::parse_leniently(language, text)?;
+        syntax.first_error().map_or(Ok(syntax), Err)
+    }
+
+    /// Where the literals are in a piece of code that may be no whole program.
+    pub fn literals(language: &'static dyn Language, text: &'a str) -> Vec<Range<usize>> {
+        let mut literals = Vec::new();
+        if let Ok(syntax) = Self::parse_leniently(language, text) {
+            walk(syntax.root(), |node, _| {
+                literals.extend(language.is_literal(node.kind()).then(|| node.byte_range()));
+                !language.is_literal(node.kind())
+            });
+        }
+        literals
+    }
+
+    fn parse_leniently(language: &'static dyn Language, text: &'a str) -> Result<Self, String> {
         let mut parser = Parser::new();
         parser.set_language(&language.grammar()).expect("the grammars match the library");
         let began = Instant::now();
@@ -43,8 +60,7 @@ impl<'a> Syntax<'a> {
         let tree = parser
             .parse_with_options(&mut read, None, Some(options))
             .ok_or("it takes too long to parse")?;
-        let syntax = Self { language, text, tree };
-        syntax.first_error().map_or(Ok(syntax), Err)
+        Ok(Self { language, text, tree })
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -140,6 +156,10 @@ impl<'a> Syntax<'a> {
             false => format!("there is a syntax error at or after line {}: {line}", row + 1),
         })
     }
+}
+
+pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 pub(crate) fn joined(tokens: &[Token]) -> String {

@@ -50,13 +50,22 @@ enum Command {
     /// Qualify the sandbox, build and test the baseline, and measure noise. Calls no model
     Check,
     /// Search within the budget, then confirm the finalist. Continues an interrupted search
-    Run(commands::run::Args),
+    Run(commands::Generating),
     /// Put one change from anywhere through every gate
     Prove(commands::prove::Args),
     /// Write the packet that a proposer would get
     Request(commands::request::Args),
     /// Take a patch, a reply or a whole decoder as one proposal
     Submit(commands::submit::Args),
+    /// Ask the proposer once, and leave its proposal waiting for review
+    Propose(commands::Generating),
+    /// Read, approve or reject a proposal that is waiting
+    #[command(subcommand)]
+    Review(commands::review::Action),
+    /// Serve request, submit and status to a coding agent, on standard input and output
+    Mcp(commands::mcp::Args),
+    /// Write a private profile for the Pi coding agent, with settings and no credentials
+    PiProfile(commands::pi_profile::Args),
     /// Freeze the finalist and compare it with the baseline on sealed cases, once
     Confirm,
     /// Say where the run stands
@@ -88,7 +97,8 @@ impl Cli {
             };
             std::env::set_current_dir(folder).map_err(refuse)?;
         }
-        let context = &Context { root: std::env::current_dir()?, started_in, run, console };
+        let context =
+            &Context { root: std::env::current_dir()?, started_in, run, console: console.clone() };
         match self.command {
             Command::Demo(args) => commands::demo::run(args, context),
             Command::Init(args) => commands::init::run(args, context),
@@ -100,6 +110,10 @@ impl Cli {
             Command::Prove(args) => commands::prove::run(args, context),
             Command::Request(args) => commands::request::run(args, context),
             Command::Submit(args) => commands::submit::run(args, context),
+            Command::Propose(args) => commands::propose::run(args, context),
+            Command::Review(action) => commands::review::run(action, context),
+            Command::Mcp(args) => commands::mcp::run(args, context),
+            Command::PiProfile(args) => commands::pi_profile::run(args),
             Command::Confirm => commands::confirm::run(context),
             Command::Status => commands::status::run(context),
             Command::Verify(args) => commands::verify::run(args, context),

@@ -1,11 +1,11 @@
 //! `hardwon.toml`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use hardwon_core::{Cost, Error, Ledger, Result, unit};
 use hardwon_decoders::{DecoderSettings, Preset};
 use hardwon_jobs::{SandboxSettings, read_limited};
-use hardwon_propose::ApiSettings;
+use hardwon_propose::ProposerSettings;
 use hardwon_speed::SpeedSettings;
 use serde::{Deserialize, Serialize};
 
@@ -45,19 +45,6 @@ struct Tables {
     budget: BudgetSettings,
     #[serde(default)]
     sandbox: SandboxSettings,
-}
-
-/// The `[proposer]` table.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
-pub enum ProposerSettings {
-    /// A model behind an HTTP API.
-    Api(ApiSettings),
-    /// Saved replies or patches, in name order.
-    Files {
-        /// Their folder.
-        dir: PathBuf,
-    },
 }
 
 /// The `[budget]` table.
@@ -201,9 +188,16 @@ impl TaskFile {
         }
         file.budget.validate()?;
         file.sandbox.validate()?;
-        if let Some(ProposerSettings::Api(api)) = &file.proposer {
-            api.validate()?;
-            if file.budget.usd.is_some() && api.usd_per_million.is_none() {
+        if let Some(proposer) = &file.proposer {
+            proposer.validate()?;
+            if !proposer.bounds_tokens()
+                && (file.budget.tokens.is_some() || file.budget.usd.is_some())
+            {
+                return Err(Error::input(
+                    "[budget] tokens and usd can't be kept, because a command's usage and price are unknown",
+                    "Limit `proposals` in their place.",
+                ));
+            } else if file.budget.usd.is_some() && !proposer.bounds_usd() {
                 return Err(Error::input(
                     "[budget] usd can't be kept, because the model's price is unknown",
                     "Add usd_per_million = { input = …, output = … } under [proposer].",

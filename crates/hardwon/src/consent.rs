@@ -6,8 +6,9 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use hardwon_core::{Context, Digest, Result};
+use hardwon_propose::ProposerSettings;
 
-use crate::{Project, ProposerSettings};
+use crate::Project;
 
 /// What the user is asked to agree to, for exactly one project and set of settings.
 #[derive(Debug)]
@@ -20,19 +21,12 @@ pub struct Consent {
 impl Consent {
     /// What `proposer` needs agreed, if anything.
     pub fn needed_for(project: &Project, proposer: &ProposerSettings) -> Option<Self> {
-        let ProposerSettings::Api(api) = proposer else {
-            return None;
-        };
+        let destination = proposer.destination(&project.places())?;
         let (edit, read) = (project.file.shown_source(), &project.file.sandbox.read);
         let mut statement = format!(
-            "The source in {} under {}, with public cases and diagnostics,\nwill go to {} for the model {}.\n{}",
+            "The source in {} under {}, with public cases and diagnostics,\nwill go to {destination}",
             edit.join(", "),
             project.root.display(),
-            api.url(),
-            api.model,
-            api.key_variable().map_or("No key will be sent.".into(), |name| format!(
-                "The key in ${name} will go with it."
-            )),
         );
         if !read.is_empty() {
             statement += &format!("\nJobs can also read {read:?}, and diagnostics may quote that.");

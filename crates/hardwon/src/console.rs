@@ -97,7 +97,7 @@ impl Console {
         // A reader that has gone away is no reason to change the exit code.
         let _ = match self.json {
             true => writeln!(std::io::stdout(), "{}", escaped(&json.to_string())),
-            false if failed => Ok(()),
+            false if failed || text.is_empty() => Ok(()),
             false => writeln!(std::io::stdout(), "{}", printable(text.trim_end())),
         };
         ExitCode::from(exit as u8)

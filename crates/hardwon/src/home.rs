@@ -47,6 +47,11 @@ impl Home {
         History::open(&self.0.join("history"))
     }
 
+    /// Pi's profile, unless a task names another.
+    pub fn pi_profile(&self) -> PathBuf {
+        self.0.join("pi-profile")
+    }
+
     /// The folders of a project's runs, newest first.
     pub fn runs(&self, project: &Path) -> Vec<PathBuf> {
         let entries = fs::read_dir(self.runs_folder(project)).into_iter().flatten().flatten();

@@ -10,7 +10,7 @@ mod home;
 mod kind;
 mod project;
 
-pub use config::{BudgetSettings, ProposerSettings, TASK_FILE, TaskFile, TaskSettings};
+pub use config::{BudgetSettings, TASK_FILE, TaskFile, TaskSettings};
 pub use consent::Consent;
 pub use examples::Example;
 pub use home::Home;

@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod console;
+mod diff;
 mod outcome;
 mod progress;
 mod study;

@@ -18,6 +18,8 @@ pub enum Exit {
     Input = 2,
     Baseline = 3,
     Infrastructure = 4,
+    /// A proposal is waiting for review.
+    Review = 5,
     Interrupted = 130,
 }
 
@@ -34,6 +36,7 @@ impl From<Error> for Outcome {
             ErrorKind::Input | ErrorKind::Budget => Exit::Input,
             ErrorKind::Baseline => Exit::Baseline,
             ErrorKind::Infrastructure | ErrorKind::Provider => Exit::Infrastructure,
+            ErrorKind::Review => Exit::Review,
             ErrorKind::Interrupted => Exit::Interrupted,
         };
         let text = format!(

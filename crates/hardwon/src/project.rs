@@ -6,16 +6,16 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use hardwon_core::{
-    Charter, Context, Cost, Digest, Error, Evidence, Journal, Observer, Phase, Proposer, Purpose,
-    Result, Run, Snapshot, State,
+    Charter, Context, Cost, Digest, Error, Evidence, Journal, Observer, Phase, Purpose, Result,
+    Run, Snapshot, State,
 };
 use hardwon_jobs::Host;
-use hardwon_propose::{Api, Saved, reply_files};
+use hardwon_propose::Places;
 use hardwon_source::Surface;
 use serde_json::{Value, json};
 
 use crate::kind::Inspected;
-use crate::{Home, ProposerSettings, TASK_FILE, TaskFile};
+use crate::{Home, TASK_FILE, TaskFile};
 
 const CATALOG_CPU_SECONDS: f64 = 30.0;
 
@@ -68,15 +68,9 @@ impl Project {
         Ok(Self { root: folder.canonicalize()?, file, home, launcher, interrupt: Arc::default() })
     }
 
-    /// The task's proposer. Call this only with the user's [`Consent`](crate::Consent).
-    pub fn proposer(&self, settings: &ProposerSettings) -> Result<Box<dyn Proposer>> {
-        Ok(match settings {
-            ProposerSettings::Api(api) => Box::new(Api::new(api.clone())?),
-            ProposerSettings::Files { dir } => Box::new(Saved::files(
-                &format!("the files in {}", dir.display()),
-                reply_files(&self.root.join(dir))?,
-            )),
-        })
+    /// The folders that the proposer's paths start from.
+    pub fn places(&self) -> Places {
+        Places { root: self.root.clone(), pi_profile: self.home.pi_profile() }
     }
 
     /// Opens a run and wires the task's parts to it. Nothing is built yet.
@@ -116,10 +110,11 @@ impl Project {
     }
 
     fn not_source(&self) -> Vec<PathBuf> {
-        let replies = self.file.proposer.iter().filter_map(|proposer| match proposer {
-            ProposerSettings::Files { dir } => self.root.join(dir).canonicalize().ok(),
-            ProposerSettings::Api(_) => None,
-        });
+        let replies = self
+            .file
+            .proposer
+            .iter()
+            .filter_map(|proposer| proposer.folder(&self.places())?.canonicalize().ok());
         let paths = replies.chain([self.root.join(TASK_FILE), self.home.path().to_owned()]);
         paths.filter(|path| !self.root.starts_with(path)).collect()
     }

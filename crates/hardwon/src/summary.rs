@@ -10,6 +10,7 @@ pub fn attempt(attempt: &Attempt) -> String {
         Some(Outcome::Shortlisted { .. }) => "shortlisted".into(),
         Some(Outcome::Rejected(rejection)) => format!("rejected ({})", rejection.reason),
         Some(Outcome::GenerationUnknown { .. }) => "lost".into(),
+        None if attempt.is_pending() => return "waiting for review".into(),
         None => return "not judged yet".into(),
     };
     format!("{outcome}: {}", attempt.detail())
@@ -124,6 +125,8 @@ fn amounts(cost: &Cost) -> String {
         cost.get(unit::CPU_SECONDS).map(|seconds| format!("{seconds:.1} CPU-seconds")),
         cost.get(unit::TOKENS).map(|tokens| format!("{tokens} tokens")),
         cost.get(unit::USD).map(|usd| format!("${usd:.4}")),
+        cost.get(unit::UNCOUNTED_CALLS)
+            .map(|calls| format!("tokens unknown for {calls} of the calls")),
         cost.get(unit::UNPRICED_CALLS)
             .filter(|&calls| calls > 0.0)
             .map(|calls| format!("price unknown for {calls} of the calls")),

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Cost, Digest, Direction, Finding, Ledger, Outcome, Plan, Purpose, Receipt, RelPath, Sample,
-    Totals, Verdict,
+    Cost, Digest, Direction, Finding, Ledger, Outcome, Plan, ProcessGroup, Purpose, Receipt,
+    RelPath, Review, Sample, Totals, Verdict,
 };
 
 /// The version of the stored format.
@@ -98,7 +98,12 @@ pub enum Event {
         parent: Digest,
         repair_of: Option<u32>,
         request: Digest,
+        review: Review,
     },
+    /// The proposer started processes, which have not been given the request yet.
+    Spawned { attempt: u32, group: ProcessGroup },
+    /// They were seen to be gone, or an operator said that they are.
+    Stopped { attempt: u32, on_the_word_of: Option<String> },
     /// One try at getting a reply failed.
     TryFailed { attempt: u32, detail: String },
     /// A reply arrived.
@@ -107,6 +112,10 @@ pub enum Event {
     Proposed { attempt: u32, parent: Digest, hypothesis: String, proposal: Digest },
     /// The edits gave a candidate within the contract.
     Admitted { attempt: u32, candidate: Digest, fingerprint: Digest },
+    /// The candidate waits for review.
+    Held { attempt: u32 },
+    /// A reviewer approved the proposal with this hash.
+    Approved { attempt: u32, sha256: Digest, attested: bool },
     /// The candidate was built.
     Built { attempt: u32, artifact: Digest },
     /// A public stage gave its receipt.
@@ -139,6 +148,7 @@ impl Event {
             self,
             Self::Reserved { purpose: Purpose::Proposal, .. }
                 | Self::Replied { .. }
+                | Self::Approved { .. }
                 | Self::Frozen { .. }
                 | Self::Locked { .. }
                 | Self::Finished { .. }

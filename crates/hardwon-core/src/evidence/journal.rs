@@ -154,12 +154,17 @@ impl Journal {
 
     pub(crate) fn check_room(&self, purpose: Purpose, label: &str, maximum: &Cost) -> Result<()> {
         self.check_not_halted()?;
+        self.check_time(purpose, label, 0.0)?;
+        self.state().ledger.check_room(purpose, label, maximum)
+    }
+
+    pub(crate) fn check_time(&self, purpose: Purpose, label: &str, seconds: f64) -> Result<()> {
         let state = self.state();
         let elapsed = now().max(state.updated_at) - state.opened_at;
         let needed = match purpose {
             Purpose::Saving => f64::NEG_INFINITY,
-            Purpose::Proposal => elapsed + state.held_seconds,
-            _ => elapsed,
+            Purpose::Proposal => elapsed + seconds + state.held_seconds,
+            _ => elapsed + seconds,
         };
         if let Some(limit) = state.charter.wall_seconds.filter(|&limit| needed >= limit) {
             let message = format!(
@@ -168,7 +173,7 @@ impl Journal {
             return Err(Error::new(ErrorKind::Budget, message)
                 .remedy("Raise wall_minutes under [budget], and start a new run with --new."));
         }
-        state.ledger.check_room(purpose, label, maximum)
+        Ok(())
     }
 
     pub(crate) fn check_not_halted(&self) -> Result<()> {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::{
     Attempt, Calibration, Charter, Cost, Digest, Direction, Error, Event, Ledger, Lock, Outcome,
-    Purpose, Reason, Record, Result, Sample, Search, Totals, Verdict, unit,
+    Purpose, Reason, Record, Result, Review, Sample, Search, Totals, Verdict, unit,
 };
 
 /// The stage of a run's life. It only moves forwards.
@@ -118,9 +118,14 @@ impl State {
         use Phase::{Confirming, Finished, Preparing, Searching};
         let is_open =
             |attempt: &u32| self.search.attempt(*attempt).is_some_and(|a| a.outcome.is_none());
+        let is_open_under = |attempt: &u32, reviews: &[Review]| {
+            is_open(attempt)
+                && self.search.attempt(*attempt).is_some_and(|a| reviews.contains(&a.review))
+        };
         let allowed = match (event, self.phase) {
             (Event::Opened { .. }, _) => self.events == 0,
             (Event::Settled { .. }, _) => true,
+            (Event::Stopped { attempt, .. }, _) => self.search.attempt(*attempt).is_some(),
             (Event::Captured { .. }, Preparing) => self.search.baseline == Digest::default(),
             (
                 Event::Calibrated { .. } | Event::Ready { .. } | Event::Abandoned { .. },
@@ -134,12 +139,28 @@ impl State {
             (Event::Started { attempt, .. }, Searching) => {
                 *attempt as usize == self.search.attempts.len() + 1
             }
+            (Event::Held { attempt }, Searching) => is_open_under(attempt, &[Review::Required]),
+            (Event::Approved { attempt, sha256, .. }, Searching) => self
+                .search
+                .pending()
+                .any(|pending| (pending.number, pending.proposal) == (*attempt, Some(*sha256))),
+            (Event::Built { attempt, .. }, Searching) => {
+                is_open_under(attempt, &[Review::None, Review::Approved])
+            }
+            // What was approved is what is built.
+            (Event::Proposed { attempt, proposal, .. }, Searching)
+                if is_open_under(attempt, &[Review::Approved]) =>
+            {
+                self.search
+                    .attempt(*attempt)
+                    .is_some_and(|approved| approved.proposal == Some(*proposal))
+            }
             (
                 Event::TryFailed { attempt, .. }
+                | Event::Spawned { attempt, .. }
                 | Event::Replied { attempt, .. }
                 | Event::Proposed { attempt, .. }
                 | Event::Admitted { attempt, .. }
-                | Event::Built { attempt, .. }
                 | Event::Verified { attempt, .. }
                 | Event::Decided { attempt, .. },
                 Searching,
@@ -194,7 +215,7 @@ impl State {
                 self.ledger.hold_back(held_back);
                 self.held_seconds = held_seconds;
             }
-            Event::Started { attempt: number, proposer, parent, repair_of, .. } => {
+            Event::Started { attempt: number, proposer, parent, repair_of, review, .. } => {
                 let slot = Totals { measured: Cost::of(unit::PROPOSALS, 1.0), ..Totals::default() };
                 self.ledger.charge(Purpose::Proposal, &slot);
                 self.search.attempts.push(Attempt {
@@ -202,8 +223,16 @@ impl State {
                     proposer,
                     parent,
                     repair_of,
+                    review,
                     ..Attempt::default()
                 });
+            }
+            Event::Spawned { attempt, group } => self.attempt(attempt).process = Some(group),
+            Event::Stopped { attempt, .. } => self.attempt(attempt).process = None,
+            Event::Held { attempt } => self.attempt(attempt).review = Review::Pending,
+            Event::Approved { attempt, attested, .. } => {
+                let attempt = self.attempt(attempt);
+                (attempt.review, attempt.attested) = (Review::Approved, attested);
             }
             Event::Replied { attempt, reply, attested } => {
                 let attempt = self.attempt(attempt);

@@ -31,15 +31,17 @@ impl Run {
             return prepared;
         }
         self.expect_phase(&[Phase::Searching])?;
-        let open = self
+        let is_open = |attempt: &&crate::Attempt| attempt.outcome.is_none();
+        let open: Vec<u32> = self
             .journal
             .state()
             .search
             .attempts
-            .last()
-            .filter(|last| last.outcome.is_none())
-            .map(|last| last.number);
-        open.map_or(Ok(()), |attempt| self.decide(attempt))
+            .iter()
+            .filter(is_open)
+            .map(|attempt| attempt.number)
+            .collect();
+        open.into_iter().try_for_each(|attempt| self.decide(attempt))
     }
 
     pub(super) fn expect_phase(&self, phases: &[Phase]) -> Result<()> {

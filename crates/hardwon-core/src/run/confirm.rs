@@ -16,6 +16,7 @@ impl Run {
     pub fn confirm(mut self) -> Result<Verdict> {
         if self.journal.state().phase != Phase::Confirming {
             self.prepare()?;
+            self.refuse_while_pending()?;
         }
         let best = self.journal.state().search.best().map(|best| best.number);
         if let (Some(best), Some(sealed)) = (best, self.task.sealed.take()) {

@@ -6,8 +6,8 @@ use super::Run;
 use super::admit::CATALOG_CPU_SECONDS;
 use crate::request::recollect;
 use crate::{
-    Cost, Error, ErrorKind, Event, Failure, Generation, Outcome, Proposer, Purpose, Request,
-    Result, Work, unit,
+    Cost, Error, Event, Failure, Generation, Outcome, ProcessGroup, Proposer, Purpose, Request,
+    Result, Review, Work, unit,
 };
 
 /// Tries in one slot, when the provider says that its failure will pass.
@@ -60,10 +60,16 @@ impl Run {
     }
 
     /// Takes a slot and asks. No slot is taken unless the reply could also be evaluated.
-    pub(super) fn generate(&mut self, proposer: &mut dyn Proposer) -> Result<u32> {
+    pub(super) fn generate(&mut self, proposer: &mut dyn Proposer, review: Review) -> Result<u32> {
+        self.refuse_while_processes_live()?;
         let slot = Cost::of(unit::PROPOSALS, 1.0);
         self.journal.check_room(Purpose::Proposal, "another proposal", &slot)?;
         self.warm_up()?;
+        self.journal.check_time(
+            Purpose::Proposal,
+            "another proposal",
+            proposer.reserved_seconds(),
+        )?;
         let request = self.request(None)?;
         let maximum = proposer.maximum(&request);
         self.journal.check_room(
@@ -82,8 +88,10 @@ impl Run {
             parent,
             repair_of,
             request: stored,
+            review,
         })?;
         for tries in 1.. {
+            self.refuse_while_processes_live()?;
             let ask = |work: &Work| proposer.propose(&request, turn, work);
             let (failure, detail) =
                 match journal.spend(Purpose::Proposal, &name, maximum.clone(), ask)? {
@@ -106,14 +114,41 @@ impl Run {
                     continue;
                 }
             }
-            let error = provider_failure(&detail);
+            let error = Error::provider(&detail);
             journal.append(Event::Decided {
                 attempt,
                 outcome: Outcome::GenerationUnknown { detail },
             })?;
             return if failure == Failure::Broken { Ok(attempt) } else { Err(error) };
         }
+        self.note_stopped_processes()?;
         Ok(attempt)
+    }
+
+    /// Returns an attempt whose processes may still be spending, if there is one.
+    fn note_stopped_processes(&self) -> Result<Option<(u32, ProcessGroup)>> {
+        let recorded: Vec<_> = self
+            .journal
+            .state()
+            .search
+            .attempts
+            .iter()
+            .filter_map(|attempt| Some((attempt.number, attempt.process.clone()?)))
+            .collect();
+        let (gone, mut live): (Vec<_>, Vec<_>) =
+            recorded.into_iter().partition(|(_, group)| group.is_gone());
+        gone.into_iter().try_for_each(|(attempt, _)| {
+            self.journal.append(Event::Stopped { attempt, on_the_word_of: None })
+        })?;
+        Ok(live.pop())
+    }
+
+    fn refuse_while_processes_live(&self) -> Result<()> {
+        match self.note_stopped_processes()? {
+            None => Ok(()),
+            Some((attempt, ProcessGroup { id, .. })) => Err(Error::infrastructure(format!("the process group {id}, which was generating proposal {attempt}, is still alive"))
+                .remedy(format!("Wait for it or end it. If you know that it has stopped: hardwon review reject {attempt} --confirmed-stopped --reason TEXT"))),
+        }
     }
 
     fn wait(&self, wait: Duration) -> Result<()> {
@@ -131,9 +166,4 @@ impl Run {
         }
         Ok(())
     }
-}
-
-pub(super) fn provider_failure(detail: &str) -> Error {
-    Error::new(ErrorKind::Provider, format!("the proposer failed: {detail}"))
-        .remedy("Nothing was promoted. Once that is mended, `hardwon run` goes on from here.")
 }

@@ -4,10 +4,11 @@ mod admit;
 mod baseline;
 mod confirm;
 mod generate;
+mod review;
 
 use crate::{
     Artifact, Attempt, Challenge, Digest, Error, ErrorKind, Event, History, Journal, Judged,
-    Outcome, Phase, Proposer, Purpose, Reason, Receipt, Result, Setback, Snapshot, Task,
+    Outcome, Phase, Proposer, Purpose, Reason, Receipt, Result, Review, Setback, Snapshot, Task,
 };
 
 /// Exchanges that may break in a row before the provider counts as down.
@@ -51,6 +52,7 @@ impl Run {
         self.prepare()?;
         let mut broken = Vec::new();
         let stop = loop {
+            self.refuse_while_pending()?;
             if !proposer.has_reply(self.journal.state().search.turns_of(&proposer.name())) {
                 break Stop::Exhausted;
             }
@@ -61,19 +63,25 @@ impl Run {
                 Err(error) => return Err(error),
             }
             if broken.len() >= MAX_BROKEN_EXCHANGES {
-                return Err(generate::provider_failure(&broken[0]));
+                return Err(Error::provider(&broken[0]));
             }
         };
         match broken.last().filter(|_| self.journal.state().search.best().is_none()) {
-            Some(detail) => Err(generate::provider_failure(detail)),
+            Some(detail) => Err(Error::provider(detail)),
             None => Ok(stop),
         }
     }
 
-    /// Takes one slot, asks `proposer`, and puts its reply through every public gate.
+    /// Takes one slot, asks `proposer`, and puts its reply through every public gate, unless it has
+    /// to wait for review.
     pub fn attempt(&mut self, proposer: &mut dyn Proposer) -> Result<Attempt> {
+        let review = if proposer.needs_review() { Review::Required } else { Review::None };
+        self.attempt_under(proposer, review)
+    }
+
+    fn attempt_under(&mut self, proposer: &mut dyn Proposer, review: Review) -> Result<Attempt> {
         self.prepare()?;
-        let number = self.generate(proposer)?;
+        let number = self.generate(proposer, review)?;
         self.decide(number)?;
         Ok(self.attempt_numbered(number))
     }
@@ -81,12 +89,15 @@ impl Run {
     /// Brings an attempt to its outcome. After an error it stays open, and is judged afresh later.
     fn decide(&mut self, attempt: u32) -> Result<()> {
         let outcome = match self.attempt_numbered(attempt) {
-            Attempt { outcome: Some(_), .. } => return Ok(()),
+            Attempt { outcome: Some(_), .. } | Attempt { review: Review::Pending, .. } => {
+                return Ok(());
+            }
             Attempt { reply: None, .. } => {
                 Outcome::GenerationUnknown { detail: "interrupted before a reply arrived".into() }
             }
             Attempt { .. } => match self.evaluate(attempt) {
-                Ok(score) => Outcome::Shortlisted { score },
+                Ok(Some(score)) => Outcome::Shortlisted { score },
+                Ok(None) => return self.journal.append(Event::Held { attempt }),
                 Err(Setback::Rejected(rejection)) => Outcome::Rejected(rejection),
                 Err(Setback::Failed(error)) if error.kind == ErrorKind::Budget => {
                     Outcome::Rejected(Reason::Budget.because(error))
@@ -97,11 +108,15 @@ impl Run {
         self.journal.append(Event::Decided { attempt, outcome })
     }
 
-    fn evaluate(&mut self, attempt: u32) -> Judged<f64> {
+    /// Returns the score, unless the candidate has to wait for review.
+    fn evaluate(&mut self, attempt: u32) -> Judged<Option<f64>> {
         let (parent, source) = self.admit(attempt)?;
+        if self.attempt_numbered(attempt).review == Review::Required {
+            return Ok(None);
+        }
         let candidate = self.build(attempt, source)?;
         let gain = self.verify(attempt, &candidate, parent.as_ref())?;
-        Ok(parent.and_then(|parent| parent.score()).unwrap_or(0.0) + gain)
+        Ok(Some(parent.and_then(|parent| parent.score()).unwrap_or(0.0) + gain))
     }
 
     fn build(&mut self, attempt: u32, source: Snapshot) -> Judged<Artifact> {

@@ -1,22 +1,16 @@
 //! One HTTP exchange under one deadline and one size limit, with no retry and no redirect.
-//!
-//! Nothing that a server says is passed on as text: errors often quote the key or the prompt.
 
 use std::net::IpAddr;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use hardwon_core::{Error, Failure, Result, Work};
 use serde_json::Value;
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 
+use crate::failure::{Failed, classify};
 use crate::reply::MAX_REPLY_BYTES;
-
-/// Words in an error's type or code which mean that waiting won't help.
-const OUT_OF_CREDIT: &[&str] = &["insufficient_quota", "billing", "spend_limit", "credit"];
-
-pub(super) type Failed = (Failure, String);
 
 pub(super) struct Exchange {
     pub url: String,
@@ -81,7 +75,13 @@ impl Exchange {
             let value: f64 = response.headers().get(name)?.to_str().ok()?.trim().parse().ok()?;
             Duration::try_from_secs_f64(value * scale).ok()
         };
-        let retry_after = seconds("retry-after-ms", 1e-3).or(seconds("retry-after", 1.0));
+        let date = || {
+            httpdate::parse_http_date(response.headers().get("retry-after")?.to_str().ok()?).ok()
+        };
+        let until_date =
+            || date().map(|date| date.duration_since(SystemTime::now()).unwrap_or_default());
+        let retry_after =
+            seconds("retry-after-ms", 1e-3).or(seconds("retry-after", 1.0)).or_else(until_date);
         let body = response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_vec()?;
         Ok(Response {
             status: response.status().as_u16(),
@@ -104,32 +104,15 @@ impl Response {
             }
             (status, _) => status,
         };
-        let code =
-            error.map(|error| format!("{} {}", error["type"], error["code"])).unwrap_or_default();
-        let passing = Failure::Passing(self.retry_after);
-        let (failure, meaning) = match status {
-            _ if status == 402 || OUT_OF_CREDIT.iter().any(|word| code.contains(word)) => {
-                (Failure::Final, "the account's quota or credit is used up")
-            }
-            _ if code.contains("context_length") => (
-                Failure::Final,
-                "the prompt is too long for the model; narrow `edit` or set `focus`",
-            ),
-            200..300 => (Failure::Broken, "the provider reported an error in place of a reply"),
-            300..=399 => (
-                Failure::Final,
-                "a redirect, which is never followed; set base_url to the final address",
-            ),
-            401 | 403 => (Failure::Final, "the key was refused; check api_key_env"),
-            404 => (Failure::Final, "no such model or endpoint; check model and base_url"),
-            429 => (passing, "the rate limit was reached"),
-            408 | 500 | 502..=504 | 529 => (passing, "the provider is overloaded or failing"),
-            _ => (
-                Failure::Final,
-                "the request was refused; check model, max_output_tokens and temperature",
-            ),
-        };
-        Some((failure, format!("HTTP {status}: {meaning}")))
+        let error = error.unwrap_or(&Value::Null);
+        // Gemini gives the wait in the body.
+        let in_body = error["details"].as_array().into_iter().flatten().find_map(|detail| {
+            Duration::try_from_secs_f64(
+                detail["retryDelay"].as_str()?.strip_suffix('s')?.parse().ok()?,
+            )
+            .ok()
+        });
+        Some(classify(status, &error.to_string(), self.retry_after.or(in_body)))
     }
 }
 
@@ -157,7 +140,7 @@ fn describe(error: &ureq::Error, seconds: f64) -> Failed {
     }
 }
 
-fn is_loopback(url: &str) -> bool {
+pub(super) fn is_loopback(url: &str) -> bool {
     let uri: Uri = url.parse().unwrap_or_default();
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())

@@ -1,31 +1,20 @@
 //! A model behind an HTTP API.
 
-mod dialect;
+mod dialects;
 mod http;
 
-use hardwon_core::{
-    Cost, Error, Failure, Generation, Proposer, Reason, Reply, Request, Result, Work, unit,
-};
+use hardwon_core::{Cost, Error, Failure, Generation, Proposer, Request, Result, Work};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-pub use dialect::Provider;
-use dialect::{Answer, Ending, Usage};
+use dialects::Dialect;
+pub use dialects::Provider;
 
-use crate::Prompt;
-use crate::reply::without_reasoning;
+use crate::model::{Usage, check_key_variable, read_key};
+use crate::{Price, Prompt};
 
 /// A chat template's own tokens. Beyond those, no tokenizer makes more tokens than bytes.
 const TEMPLATE_TOKENS: usize = 1024;
-
-/// US dollars for a million tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Price {
-    /// For the prompt.
-    pub input: f64,
-    /// For the reply and any reasoning.
-    pub output: f64,
-}
 
 /// Which model to call, and how.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,6 +40,9 @@ pub struct ApiSettings {
     /// The deadline for one whole exchange.
     #[serde(default = "default_seconds")]
     pub seconds: f64,
+    /// Whether each proposal waits for review.
+    #[serde(default)]
+    pub review: bool,
 }
 
 fn default_max_output_tokens() -> u32 {
@@ -62,49 +54,39 @@ fn default_seconds() -> f64 {
 }
 
 impl ApiSettings {
+    fn base(&self) -> &str {
+        self.base_url.as_deref().unwrap_or(self.provider.home().0).trim_end_matches('/')
+    }
+
+    fn dialect(&self) -> &'static dyn Dialect {
+        self.provider.dialect(self.base())
+    }
+
     /// The address that requests go to.
     pub fn url(&self) -> String {
-        let base = self.base_url.as_deref().unwrap_or(self.provider.home());
-        self.provider.url(base.trim_end_matches('/'), &self.model)
+        self.dialect().url(self.base(), &self.model)
     }
 
     /// The environment variable whose value is sent as the key.
     pub fn key_variable(&self) -> Option<&str> {
-        let at_home = self
-            .base_url
-            .as_deref()
-            .is_none_or(|url| url.trim_end_matches('/') == self.provider.home());
-        self.api_key_env
-            .as_deref()
-            .or(self.provider.usual_key_variable().filter(|_| at_home))
-            .filter(|name| !name.is_empty())
+        let (home, usual) = self.provider.home();
+        let is_at_home = self
+            .base()
+            .strip_prefix(home)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        self.api_key_env.as_deref().or(usual.filter(|_| is_at_home)).filter(|name| !name.is_empty())
     }
 
     /// Checks what can be checked without the key.
     pub fn validate(&self) -> Result<()> {
-        let prices = self.usd_per_million.iter().flat_map(|price| [price.input, price.output]);
-        if !prices.into_iter().all(|price| price.is_finite() && price >= 0.0) {
-            return Err(Error::input(
-                "usd_per_million must not be negative",
-                "Give the provider's prices, or 0 for a free model.",
-            ));
-        }
+        self.usd_per_million.iter().try_for_each(Price::validate)?;
         if !(self.seconds > 0.0 && self.seconds <= 3600.0) || self.max_output_tokens == 0 {
             return Err(Error::input(
                 "the proposer's limits are out of range",
                 "Give `seconds` up to 3600, and `max_output_tokens` of 1 or more.",
             ));
         }
-        let is_name = |name: &str| {
-            name.len() <= 64 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        };
-        if !self.key_variable().is_none_or(is_name) {
-            // Not quoted, since it may well be the key itself.
-            return Err(Error::input(
-                "api_key_env is not the name of an environment variable",
-                "Give the variable's name, such as \"OPENAI_API_KEY\", and never the key.",
-            ));
-        }
+        self.key_variable().map(check_key_variable).transpose()?;
         http::check_url(&self.url())
     }
 }
@@ -119,52 +101,7 @@ impl Api {
     /// Reads the key from the environment. The caller must have the user's consent.
     pub fn new(settings: ApiSettings) -> Result<Self> {
         settings.validate()?;
-        let read = |name: &str| {
-            let key = std::env::var(name)
-                .ok()
-                .map(|key| key.trim().to_owned())
-                .filter(|key| !key.is_empty());
-            key.ok_or_else(|| {
-                Error::input(
-                    format!("{name} is not set"),
-                    format!("Put the API key in it: export {name}=…"),
-                )
-            })
-        };
-        Ok(Self { key: settings.key_variable().map(read).transpose()?, settings })
-    }
-
-    fn cost(&self, Usage { input, output, usd }: Usage) -> Cost {
-        let priced = self
-            .settings
-            .usd_per_million
-            .map(|price| (input * price.input + output * price.output) / 1e6);
-        let tokens = Cost::of(unit::TOKENS, input + output);
-        match usd.or(priced) {
-            Some(usd) => tokens.and(unit::USD, usd),
-            None => tokens.and(unit::UNPRICED_CALLS, 1.0),
-        }
-    }
-
-    fn reply(&self, Answer { text, ending, .. }: Answer) -> Reply {
-        let unusable = match ending {
-            Ending::Complete => None,
-            Ending::Refused => Some(
-                Reason::Declined.because("the model refused, or its provider filtered the reply"),
-            ),
-            Ending::ToolCall => Some(
-                Reason::Malformed
-                    .because("the reply calls a tool, and there are none; answer in text"),
-            ),
-            Ending::CutOff => Some(Reason::Malformed.because(format!(
-                "the reply was cut off (max_output_tokens is {}); answer more briefly",
-                self.settings.max_output_tokens
-            ))),
-        };
-        // A server may echo its request. Keys as short as a word are placeholders, and no secret.
-        let key = self.key.as_deref().filter(|key| key.len() >= 12);
-        let text = key.map_or(text.clone(), |key| text.replace(key, "[key]"));
-        Reply { text: without_reasoning(&text), unusable, ..Reply::default() }
+        Ok(Self { key: settings.key_variable().map(read_key).transpose()?, settings })
     }
 }
 
@@ -173,42 +110,57 @@ impl Proposer for Api {
         format!("the model {}", self.settings.model)
     }
 
+    fn needs_review(&self) -> bool {
+        self.settings.review
+    }
+
     fn maximum(&self, request: &Request) -> Cost {
-        let input = (Prompt::new(request).bytes() + TEMPLATE_TOKENS) as f64;
-        self.cost(Usage { input, output: self.settings.max_output_tokens.into(), usd: None })
+        Usage::maximum(
+            Prompt::new(request).bytes() + TEMPLATE_TOKENS,
+            self.settings.max_output_tokens.into(),
+            self.settings.usd_per_million,
+        )
     }
 
     fn propose(&mut self, request: &Request, _: usize, work: &Work) -> Result<Generation> {
-        let (settings, provider) = (&self.settings, self.settings.provider);
+        let (settings, dialect, key) =
+            (&self.settings, self.settings.dialect(), self.key.as_deref());
+        let mut body = dialect.body(settings, &Prompt::new(request));
+        drop_nulls(&mut body);
         let exchange = http::Exchange {
             url: settings.url(),
-            headers: provider.headers(self.key.as_deref()),
-            body: provider.body(settings, &Prompt::new(request)).to_string(),
+            headers: dialect.headers(key),
+            body: body.to_string(),
             seconds: settings.seconds,
         };
         let response = match exchange.send(work)? {
             Ok(response) => response,
             Err((failure, detail)) => return Ok(Generation::Failed(failure, detail)),
         };
-        if let Some(usage) = provider.usage(&response.json) {
-            let mut cost = self
-                .cost(usage)
-                .and(unit::INPUT_TOKENS, usage.input)
-                .and(unit::OUTPUT_TOKENS, usage.output);
-            if settings.usd_per_million.is_none() {
-                cost = cost.and(unit::UNPRICED_CALLS, 0.0);
+        dialect
+            .usage(&response.json)
+            .and_then(|usage| usage.cost(settings.usd_per_million))
+            .inspect(|cost| work.charge(cost));
+        Ok(match (response.failure(), dialect.answer(&response.json)) {
+            (Some((failure, detail)), _) => Generation::Failed(failure, detail),
+            (None, Some(answer)) => {
+                Generation::Replied(answer.into_reply(settings.max_output_tokens.into(), key))
             }
-            work.charge(&cost);
-        }
-        if let Some((failure, detail)) = response.failure() {
-            return Ok(Generation::Failed(failure, detail));
-        }
-        Ok(match provider.answer(&response.json) {
-            Some(answer) => Generation::Replied(self.reply(answer)),
-            None => Generation::Failed(
+            (None, None) => Generation::Failed(
                 Failure::Broken,
                 "the response is not in the provider's format".into(),
             ),
         })
+    }
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        _ => {}
     }
 }

@@ -1,8 +1,10 @@
 //! From a reply to a candidate: the reader and the contract together, with no build.
 
 mod contract;
+mod pure_files;
 mod replies;
 mod requests;
+mod small_model;
 
 use std::sync::Arc;
 

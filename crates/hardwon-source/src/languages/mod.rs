@@ -40,6 +40,9 @@ pub(crate) trait Language: Sync {
 
     fn outline(&self, syntax: &Syntax) -> Outline;
 
+    /// A whole text whose one function has this loose body.
+    fn function_around(&self, body: &str) -> String;
+
     /// Paths, and folders ending in `/`, that are frozen whatever the task says, each with why.
     fn frozen_paths(
         &self,

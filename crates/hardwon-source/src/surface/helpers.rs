@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use hardwon_core::{Reason, Rejection, RelPath};
 
 use crate::languages::{Declaration, Language};
-use crate::syntax::Syntax;
+use crate::syntax::{Syntax, words};
 
 /// An import or item that came beside the functions.
 pub(super) struct Helper {
@@ -113,8 +113,4 @@ impl<'h> Helpers<'h> {
 fn form_of(declaration: &Declaration, syntax: &Syntax) -> String {
     let node = syntax.root().first_named_child_for_byte(declaration.range.end - 1);
     node.map_or(String::new(), |node| syntax.normal_form(node))
-}
-
-pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }

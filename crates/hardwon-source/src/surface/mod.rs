@@ -3,7 +3,6 @@
 mod admit;
 mod brief;
 mod helpers;
-mod indent;
 mod snippets;
 mod tripwire;
 

@@ -5,12 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use hardwon_core::{Blobs, Edit, Judged, Reason, Rejection, RelPath, Snapshot};
 
 use super::admit::body_edit;
-use super::helpers::{Helper, Helpers, words};
-use super::indent::{dedented, fitted, has_multiline_literal};
+use super::helpers::{Helper, Helpers};
 use super::{Surface, reparse, some_names, text};
 use crate::catalog::Catalog;
-use crate::languages::Language;
-use crate::syntax::Syntax;
+use crate::layout::{as_body, fitted, loosened};
+use crate::syntax::{Syntax, words};
 use crate::{Body, Editable, FileBody, Snippet};
 
 /// New text for a body, before helpers are moved into it.
@@ -73,8 +72,13 @@ impl Surface {
             for Rewrite { target, text } in
                 reading.rewrites.values().filter(|rewrite| rewrite.target.path == *path)
             {
-                let text =
-                    fitted(text, &helpers.needed_by(text, &all_words), &target.body, &original);
+                let text = fitted(
+                    language,
+                    text,
+                    &helpers.needed_by(text, &all_words),
+                    &target.body,
+                    &original,
+                );
                 edits.push(body_edit(path, &target.body, &original, text));
             }
         }
@@ -117,7 +121,7 @@ impl<'b> Reading<'b> {
             files.push(target.path.clone());
             self.files.insert(&target.path);
             if target.body.fingerprint != given.fingerprint {
-                self.rewrite(target, dedented(syntax, given))?;
+                self.rewrite(target, loosened(syntax, given))?;
             }
         }
         for declaration in syntax.language.declarations(syntax) {
@@ -184,22 +188,12 @@ fn find_target<'b>(
     }
 }
 
-fn as_body(language: &'static dyn Language, code: &str) -> Option<String> {
-    let indented: String =
-        code.trim_matches('\n').lines().map(|line| format!("    {line}\n")).collect();
-    let statements = if has_multiline_literal(code) { format!("{code}\n") } else { indented };
-    [code.trim().to_owned(), format!("{{\n{statements}}}")].into_iter().find(|body| {
-        let function = format!("fn f() {body}");
-        let bodies = Syntax::parse(language, &function).map(|syntax| Catalog::of(&syntax).bodies);
-        bodies.is_ok_and(|bodies| matches!(&bodies[..], [only] if only.range().len() == body.len()))
-    })
-}
-
 fn mentions_a_definition(snippet: &Snippet, bodies: &[FileBody]) -> bool {
     let words: Vec<&str> = words(&snippet.code).collect();
-    words
-        .windows(2)
-        .any(|pair| pair[0] == "fn" && bodies.iter().any(|found| last_name(&found.body) == pair[1]))
+    words.windows(2).any(|pair| {
+        matches!(pair[0], "fn" | "def")
+            && bodies.iter().any(|found| last_name(&found.body) == pair[1])
+    })
 }
 
 fn last_name(body: &Body) -> &str {

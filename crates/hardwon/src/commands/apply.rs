@@ -3,11 +3,8 @@
 use std::sync::Arc;
 
 use hardwon::TASK_FILE;
-use hardwon_core::{
-    Applied, Direction, Error, ErrorKind, Evidence, Journal, Result, Snapshot, apply,
-};
+use hardwon_core::{Applied, Direction, Error, ErrorKind, Evidence, Journal, Result, apply};
 use serde_json::json;
-use similar::TextDiff;
 
 use super::Context;
 use crate::outcome::{Exit, Outcome};
@@ -63,20 +60,7 @@ fn show(evidence: &Evidence) -> Result<Outcome> {
         Error::new(ErrorKind::Refused, "this run has shortlisted no candidate")
             .remedy("See `hardwon status`.")
     })?;
-    let (before, after): (Snapshot, Snapshot) =
-        (blobs.value(search.baseline)?, blobs.value(candidate)?);
-    let mut patch = String::new();
-    for (path, _) in after.differences(&before) {
-        let text = |snapshot: &Snapshot| -> Result<String> {
-            let bytes = snapshot.get(path).map(|entry| blobs.read(entry.content)).transpose()?;
-            Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
-        };
-        let (old, new) = (text(&before)?, text(&after)?);
-        patch += &TextDiff::from_lines(&old, &new)
-            .unified_diff()
-            .header(&format!("a/{path}"), &format!("b/{path}"))
-            .to_string();
-    }
+    let patch = crate::diff::between(search.baseline, candidate, &blobs)?;
     Ok(Outcome {
         json: json!({ "candidate": candidate, "patch": patch }),
         text: patch,

@@ -1,7 +1,8 @@
 //! `hardwon check`
 
-use hardwon::{Opening, ProposerSettings};
+use hardwon::Opening;
 use hardwon_core::Result;
+use hardwon_propose::ProposerSettings;
 use hardwon_sandbox::remove_tree;
 use serde_json::json;
 
@@ -12,7 +13,7 @@ use crate::summary;
 pub fn run(context: &Context) -> Result<Outcome> {
     let project = context.project()?;
     if let Some(files @ ProposerSettings::Files { .. }) = &project.file.proposer
-        && let Err(error) = project.proposer(files)
+        && let Err(error) = files.proposer(&project.places())
     {
         context.console.say(&format!("warning: {error}"));
     }

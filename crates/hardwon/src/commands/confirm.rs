@@ -1,23 +1,14 @@
 //! `hardwon confirm`, and the ending that `run`, `prove` and `demo` share with it.
 
 use hardwon::Opening;
-use hardwon_core::{Decision, Evidence, Phase, Result, Run};
+use hardwon_core::{Decision, Evidence, Result, Run};
 
 use super::Context;
 use crate::outcome::{Exit, Outcome};
 use crate::summary;
 
 pub fn run(context: &Context) -> Result<Outcome> {
-    let (project, mut folder) = (context.project()?, context.run_folder()?);
-    // A proof made meanwhile doesn't hide the search that is under way.
-    for run in project.home.runs(&project.root).into_iter().filter(|_| context.run.is_none()) {
-        let state = Evidence::open(&run)?.state()?;
-        let is_over = matches!(state.phase, Phase::Finished | Phase::Abandoned);
-        if !is_over || state.charter.origin == "search" {
-            folder = if is_over { folder } else { run };
-            break;
-        }
-    }
+    let (project, folder) = (context.project()?, context.open_search_folder()?);
     conclude(context.open(project, &Opening::Existing(folder))?.run, context)
 }
 

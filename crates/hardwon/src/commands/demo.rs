@@ -1,8 +1,8 @@
 //! `hardwon demo`
 
-use hardwon::{Example, Home, Opening, ProposerSettings};
+use hardwon::{Example, Home, Opening};
 use hardwon_core::{Digest, Result};
-use hardwon_propose::{Saved, reply_files};
+use hardwon_propose::{ProposerSettings, Saved, reply_files};
 
 use super::Context;
 use crate::outcome::Outcome;
@@ -33,14 +33,9 @@ pub fn run(Args { kind }: Args, context: &Context) -> Result<Outcome> {
         "The demo's proposals are scripted, and no model is called. Everything else is real.\nIts project is in {}\n",
         root.display()
     ));
-    let context = &Context {
-        root,
-        started_in: context.started_in.clone(),
-        run: context.run.clone(),
-        console: context.console,
-    };
+    let context = &Context { root, ..context.clone() };
     let project = context.project()?;
-    let Some(ProposerSettings::Files { dir }) = &project.file.proposer else {
+    let Some(ProposerSettings::Files { dir, .. }) = &project.file.proposer else {
         unreachable!("each demo has scripted replies");
     };
     let mut script = Saved::files("the script", reply_files(&project.root.join(dir))?);

@@ -6,9 +6,13 @@ pub mod confirm;
 pub mod demo;
 pub mod export;
 pub mod init;
+pub mod mcp;
+pub mod pi_profile;
+pub mod propose;
 pub mod prove;
 pub mod replay;
 pub mod request;
+pub mod review;
 pub mod run;
 pub mod solve;
 pub mod status;
@@ -21,21 +25,22 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hardwon::{Campaign, Home, Opening, Project};
-use hardwon_core::{Error, Result};
+use hardwon::{Campaign, Consent, Home, Opening, Project};
+use hardwon_core::{Error, Evidence, Phase, Proposer, Result};
 
 use crate::console::Console;
 use crate::progress::Progress;
 
 /// Where a command runs, and how it talks to the user.
-pub struct Context<'a> {
+#[derive(Clone)]
+pub struct Context {
     /// The project's folder, which is also the working folder.
     pub root: PathBuf,
     /// The working folder before `-C`.
     pub started_in: PathBuf,
     /// The value of `--run`.
     pub run: Option<String>,
-    pub console: &'a Console,
+    pub console: Console,
 }
 
 /// The option of the commands that open a run when none is open.
@@ -44,6 +49,16 @@ pub struct NewRun {
     /// Start a new run, even if one is under way
     #[arg(long, conflicts_with = "run")]
     new: bool,
+}
+
+/// The options of the commands that call the task's proposer.
+#[derive(clap::Args)]
+pub struct Generating {
+    /// Agree that source and the API key go where the task file says
+    #[arg(long)]
+    consent: bool,
+    #[command(flatten)]
+    new: NewRun,
 }
 
 /// The option of the commands that hand in a decoder.
@@ -83,7 +98,7 @@ fn create_new(path: &Path, option: &str) -> Result<std::io::BufWriter<File>> {
     file.map(std::io::BufWriter::new).map_err(refuse)
 }
 
-impl Context<'_> {
+impl Context {
     fn project(&self) -> Result<Project> {
         Project::read(&self.root, Home::from_environment()?)
     }
@@ -91,6 +106,45 @@ impl Context<'_> {
     /// The run that `--run` names, or the newest.
     fn run_folder(&self) -> Result<PathBuf> {
         Home::from_environment()?.find_run(&self.root, self.run.as_deref())
+    }
+
+    /// As [`Context::run_folder`], but a proof made meanwhile doesn't hide the search that is under way.
+    fn open_search_folder(&self) -> Result<PathBuf> {
+        for run in
+            Home::from_environment()?.runs(&self.root).into_iter().filter(|_| self.run.is_none())
+        {
+            let state = Evidence::open(&run)?.state()?;
+            if !matches!(state.phase, Phase::Finished | Phase::Abandoned) {
+                return Ok(run);
+            } else if state.charter.origin == "search" {
+                break;
+            }
+        }
+        self.run_folder()
+    }
+
+    /// The task's proposer, once the user has agreed to it.
+    fn proposer(&self, project: &Project, has_flag: bool) -> Result<Box<dyn Proposer>> {
+        let settings = project.file.proposer.as_ref().ok_or_else(|| {
+            Error::input("the task has no [proposer]", "Add one with kind = \"api\", \"pi\", \"command\" or \"files\", or hand changes in with `prove` or `submit`.")
+        })?;
+        if let Some(consent) =
+            Consent::needed_for(project, settings).filter(|consent| !consent.is_given())
+        {
+            self.console.say(&consent.statement);
+            if !has_flag && !self.console.agrees("Go on?") {
+                let message = format!(
+                    "nothing was sent, since that needs your consent. {}",
+                    consent.statement.replace('\n', " ")
+                );
+                return Err(Error::input(
+                    message,
+                    "If you agree, run the command again with --consent.",
+                ));
+            }
+            consent.give()?;
+        }
+        settings.proposer(&project.places())
     }
 
     /// A file that the user named: in the project or, failing that, where they stood.
@@ -116,7 +170,7 @@ impl Context<'_> {
             ));
         }
         let project = Project { interrupt: self.console.interrupt(), ..project };
-        let campaign = project.open(opening, Arc::new(Progress::new(self.console)))?;
+        let campaign = project.open(opening, Arc::new(Progress::new(&self.console)))?;
         campaign.notes.iter().for_each(|note| self.console.say(&format!("note: {note}")));
         Ok(campaign)
     }

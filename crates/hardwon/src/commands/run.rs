@@ -1,53 +1,28 @@
 //! `hardwon run`
 
-use hardwon::{Consent, Project};
-use hardwon_core::{Error, Proposer, Result, Stop};
+use hardwon_core::{ErrorKind, Result, Stop};
 
-use super::{Context, NewRun};
+use super::{Context, Generating, review};
 use crate::outcome::Outcome;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Agree that source and the API key go where the task file says
-    #[arg(long)]
-    consent: bool,
-    #[command(flatten)]
-    new: NewRun,
-}
-
-pub fn run(Args { consent, new }: Args, context: &Context) -> Result<Outcome> {
+pub fn run(Generating { consent, new }: Generating, context: &Context) -> Result<Outcome> {
     let project = context.project()?;
-    let mut proposer = proposer(&project, consent, context)?;
+    let mut proposer = context.proposer(&project, consent)?;
     let mut run = context.open(project, &context.search(new)?)?.run;
-    if let Stop::Budget(error) = run.search(&mut *proposer)? {
-        // With no proposal made there is nothing to conclude, and the budget is what needs mending.
-        if run.journal().state().search.attempts.is_empty() {
-            return Err(error);
+    let stop = run.search(&mut *proposer);
+    let (made, pending) = {
+        let search = &run.journal().state().search;
+        (search.attempts.len(), search.pending().next().map(|attempt| attempt.number))
+    };
+    match (stop, pending) {
+        (Err(error), Some(number)) if error.kind == ErrorKind::Review => {
+            return review::waiting(number, run.journal().folder(), context);
         }
-        context.console.say(&format!("The search ends: {error}"));
+        (Err(error), _) => return Err(error),
+        // With no proposal made there is nothing to conclude, and the budget is what needs mending.
+        (Ok(Stop::Budget(error)), _) if made == 0 => return Err(error),
+        (Ok(Stop::Budget(error)), _) => context.console.say(&format!("The search ends: {error}")),
+        (Ok(_), _) => {}
     }
     super::confirm::conclude(run, context)
-}
-
-fn proposer(project: &Project, flag: bool, context: &Context) -> Result<Box<dyn Proposer>> {
-    let settings = project.file.proposer.as_ref().ok_or_else(|| {
-        Error::input("the task has no [proposer]", "Add one with kind = \"api\" or \"files\", or hand changes in with `prove` or `submit`.")
-    })?;
-    if let Some(consent) =
-        Consent::needed_for(project, settings).filter(|consent| !consent.is_given())
-    {
-        context.console.say(&consent.statement);
-        if !flag && !context.console.agrees("Go on?") {
-            let message = format!(
-                "nothing was sent, since that needs your consent. {}",
-                consent.statement.replace('\n', " ")
-            );
-            return Err(Error::input(
-                message,
-                "If you agree, run the command again with --consent.",
-            ));
-        }
-        consent.give()?;
-    }
-    project.proposer(settings)
 }

@@ -146,7 +146,7 @@ fn built_in(family: Family, file: &Path, options: &Options, context: &Context) -
         .started_at(start)
         .seed(seed)
         .cancel_on(&interrupt)
-        .observe(reporter(&instance, context.console));
+        .observe(reporter(&instance, &context.console));
     match solve(&instance, BuiltIn::Default, search, threads.get(), target) {
         Ok(Solved { solution, score, outcome }) => {
             let found = Found {

@@ -49,6 +49,7 @@ pub fn run(context: &Context) -> Result<Outcome> {
         "cause": state.cause,
         "proposals": search.attempts.len(),
         "best": search.best().and_then(|best| best.candidate),
+        "pending": search.pending().map(|attempt| attempt.number).collect::<Vec<_>>(),
         "baseline": search.baseline,
         "ledger": summary::ledger_json(&state.ledger),
         "attempts": listed,
@@ -67,6 +68,7 @@ fn next_command(state: &State) -> Option<&'static str> {
         !state.charter.task["proposer"].is_null() && state.charter.origin == "search";
     Some(match state.phase {
         Phase::Preparing | Phase::Abandoned => "check",
+        Phase::Searching if state.search.pending().next().is_some() => "review show",
         Phase::Searching if has_proposer => "run",
         Phase::Searching if state.search.best().is_none() && state.charter.origin == "search" => {
             "request --out request.json"

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use hardwon_core::{Attempt, Error, ErrorKind, Reason, Result, unit};
+use hardwon_core::{Attempt, Error, ErrorKind, Reason, Result, Review, Run, unit};
 use hardwon_propose::{Saved, read_reply};
 use serde_json::json;
 
@@ -50,10 +50,19 @@ pub fn run(
         attempt => attempt?,
     };
 
+    Ok(judged(&attempt, &run, context))
+}
+
+/// The ending of a command that has put one proposal through the public gates.
+pub fn judged(attempt: &Attempt, run: &Run, context: &Context) -> Outcome {
     let (folder, state) = (run.journal().folder(), run.journal().state());
     let is_shortlisted = attempt.score().is_some();
     let has_slots = state.ledger.available(hardwon_core::Purpose::Proposal, unit::PROPOSALS) >= 1.0;
-    let next = if is_shortlisted || !has_slots { "confirm" } else { "request --out request.json" };
+    let next = match (attempt.review, is_shortlisted || !has_slots) {
+        (Review::None, true) => "confirm",
+        (Review::None, false) => "request --out request.json",
+        _ => "run",
+    };
     let json = json!({
         "outcome": if is_shortlisted { "shortlisted" } else { "rejected" },
         "reason": attempt.rejection().map(|rejection| rejection.reason),
@@ -67,7 +76,7 @@ pub fn run(
     });
     let text = format!(
         "The proposal is {}{}\n{}\nNext: {}",
-        summary::attempt(&attempt).lines().next().unwrap_or_default(),
+        summary::attempt(attempt).lines().next().unwrap_or_default(),
         attempt.rejection().and_then(|rejection| rejection.input.as_ref()).map_or(
             String::new(),
             |input| format!("\nIts input: {}", hardwon_core::clip(input, 400))
@@ -75,5 +84,5 @@ pub fn run(
         summary::cost(&state.ledger),
         context.command_for(Some(folder), next)
     );
-    Ok(Outcome { json, text, exit: Exit::done_if(is_shortlisted) })
+    Outcome { json, text, exit: Exit::done_if(is_shortlisted) }
 }

@@ -242,3 +242,15 @@ pub fn has(program: &str) -> bool {
     }
     found
 }
+
+/// Whether `python3` has an optional package. If not, the test is skipped.
+pub fn has_package(name: &str) -> bool {
+    let found = Command::new("python3")
+        .args(["-c", &format!("import {name}")])
+        .output()
+        .is_ok_and(|output| output.status.success());
+    if !found {
+        skip(&format!("python3 has no {name}"));
+    }
+    found
+}

@@ -25,6 +25,16 @@ impl Response {
             json!({ "choices": [choice], "usage": { "prompt_tokens": 400, "completion_tokens": 50 } }),
         )
     }
+
+    /// A chat completion as server-sent events.
+    pub fn stream(delta: Value, finish_reason: &str, usage: Value) -> Self {
+        let chunks = [
+            json!({ "choices": [{ "index": 0, "delta": delta }] }),
+            json!({ "choices": [{ "index": 0, "delta": {}, "finish_reason": finish_reason }], "usage": usage }),
+        ];
+        let body = chunks.map(|chunk| format!("data: {chunk}\n\n")).concat() + "data: [DONE]\n\n";
+        Self::Http { status: 200, headers: "content-type: text/event-stream\r\n", body }
+    }
 }
 
 #[derive(Clone)]

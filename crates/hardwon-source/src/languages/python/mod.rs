@@ -43,6 +43,10 @@ impl Language for Python {
         outline::outline(syntax)
     }
 
+    fn function_around(&self, body: &str) -> String {
+        format!("def f():\n    {body}")
+    }
+
     fn frozen_paths(&self, project: &Snapshot, _: &Blobs) -> Result<Vec<(String, &'static str)>> {
         let why = |path: &hardwon_core::RelPath| {
             let name = path.file_name();

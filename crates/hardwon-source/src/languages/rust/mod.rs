@@ -39,6 +39,10 @@ impl Language for Rust {
         outline::outline(syntax)
     }
 
+    fn function_around(&self, body: &str) -> String {
+        format!("fn f() {body}")
+    }
+
     fn frozen_paths(
         &self,
         project: &Snapshot,

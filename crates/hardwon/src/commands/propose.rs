@@ -1,0 +1,25 @@
+//! `hardwon propose`
+
+use hardwon_core::{Error, Outcome as Ending, Result};
+
+use super::{Context, Generating, review, submit};
+use crate::outcome::Outcome;
+
+pub fn run(Generating { consent, new }: Generating, context: &Context) -> Result<Outcome> {
+    let project = context.project()?;
+    let mut proposer = context.proposer(&project, consent)?;
+    let mut run = context.open(project, &context.search(new)?)?.run;
+    run.prepare()?;
+    if !proposer.has_reply(run.journal().state().search.turns_of(&proposer.name())) {
+        return Err(Error::input(
+            "the proposer has no more replies",
+            "Add some, or go on with `hardwon confirm`.",
+        ));
+    }
+    let attempt = run.propose(&mut *proposer)?;
+    match &attempt.outcome {
+        None => review::waiting(attempt.number, run.journal().folder(), context),
+        Some(Ending::GenerationUnknown { detail }) => Err(Error::provider(detail)),
+        Some(_) => Ok(submit::judged(&attempt, &run, context)),
+    }
+}

@@ -201,6 +201,7 @@ impl SealedVerifier for Gaps {
                 })
             };
             trial.record(Sample::Pair(Pair {
+                sitting: None,
                 role: PairKind::Timed,
                 nonce: trial.lock.nonce,
                 oracle: trial.lock.oracle,

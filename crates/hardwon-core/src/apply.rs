@@ -5,8 +5,8 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use crate::{
-    Blobs, Context, Decision, Digest, Error, ErrorKind, Event, Journal, RelPath, Result, Snapshot,
-    audit,
+    Blobs, Context, Decision, Digest, Entry, Error, ErrorKind, Event, Journal, RelPath, Result,
+    Snapshot, audit,
 };
 
 /// Which way to change the files.
@@ -50,13 +50,15 @@ pub fn apply(journal: &Journal, root: &Path, direction: Direction) -> Result<App
     }
 
     let (mut applied, mut writes) = (Applied::default(), Vec::new());
-    for (path, wanted) in to.differences(&from) {
-        let present = content_of(&root.join(path));
-        if present == Some(wanted.content) {
+    let removed = from.iter().filter(|(path, _)| to.get(path).is_none());
+    let paths: Vec<&RelPath> = to.differences(&from).chain(removed).map(|(path, _)| path).collect();
+    for &path in &paths {
+        let (present, wanted) = (content_of(&root.join(path)), to.get(path).copied());
+        if present == Ok(wanted.map(|entry| entry.content)) {
             applied.unchanged.push(path.clone());
-        } else if present.is_some() && present == from.get(path).map(|entry| entry.content) {
+        } else if present == Ok(from.get(path).map(|entry| entry.content)) {
             applied.changed.push(path.clone());
-            writes.push((root.join(path), wanted.content));
+            writes.push((root.join(path), wanted));
         } else {
             return Err(Error::input(
                 format!("{path} has changed since the snapshot, so no file was touched"),
@@ -65,20 +67,31 @@ pub fn apply(journal: &Journal, root: &Path, direction: Direction) -> Result<App
         }
     }
     journal.append(Event::Applying { direction, paths: applied.changed.clone() })?;
-    for (path, _) in to.differences(&from) {
+    for path in paths {
         let _ = fs::remove_file(draft_of(&root.join(path)));
     }
-    for (path, content) in writes {
-        replace(&path, content, blobs)?;
+    for (path, wanted) in writes {
+        match wanted {
+            Some(entry) => replace(&path, entry, blobs)?,
+            None => {
+                fs::remove_file(&path).context(|| format!("could not remove {}", path.display()))?
+            }
+        }
     }
     journal.append(Event::Applied { direction })?;
     Ok(Applied { drifted: to.first_changed_in(root).cloned(), ..applied })
 }
 
-/// A link anywhere in the path counts as a change, since a write would go through it.
-fn content_of(path: &Path) -> Option<Digest> {
-    let is_plain = fs::canonicalize(path).ok()? == path && path.is_file();
-    Digest::of_reader(is_plain.then(|| File::open(path))?.ok()?).ok()
+/// Nothing, if there is no such file. A link anywhere in the path is an error, since a write would go through it.
+fn content_of(path: &Path) -> Result<Option<Digest>, ()> {
+    let nearest = path.ancestors().find(|part| part.symlink_metadata().is_ok()).ok_or(())?;
+    match (fs::canonicalize(nearest).is_ok_and(|real| real == nearest), nearest == path) {
+        (true, true) if path.is_file() => {
+            File::open(path).and_then(Digest::of_reader).map(Some).map_err(drop)
+        }
+        (true, false) if nearest.is_dir() => Ok(None),
+        _ => Err(()),
+    }
 }
 
 /// A fixed name, so that the next try can clear what a kill left.
@@ -86,14 +99,15 @@ fn draft_of(path: &Path) -> PathBuf {
     path.with_added_extension("hardwon-draft")
 }
 
-fn replace(path: &Path, content: Digest, blobs: &Blobs) -> Result<()> {
+fn replace(path: &Path, entry: Entry, blobs: &Blobs) -> Result<()> {
     let writing = || format!("could not write {}", path.display());
     let draft = draft_of(path);
-    let file = File::create_new(&draft).context(writing)?;
-    blobs.copy(content, &file)?;
-    let original = fs::metadata(path).context(writing)?;
-    // Only root may give a file away, and only root needs to.
-    let _ = fchown(&file, Some(original.uid()), Some(original.gid()));
-    file.set_permissions(original.permissions()).context(writing)?;
+    entry.write_to(blobs, &draft)?;
+    let file = File::open(&draft).context(writing)?;
+    if let Ok(original) = fs::metadata(path) {
+        // Only root may give a file away, and only root needs to.
+        let _ = fchown(&file, Some(original.uid()), Some(original.gid()));
+        file.set_permissions(original.permissions()).context(writing)?;
+    }
     file.sync_all().and_then(|()| fs::rename(&draft, path)).context(writing)
 }

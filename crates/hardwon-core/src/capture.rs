@@ -9,6 +9,9 @@ use ignore::WalkBuilder;
 
 use crate::{Blobs, Context, Entry, Error, FileKind, RelPath, Result, Snapshot};
 
+/// Files by which tools mark a folder as made by them.
+const CACHE_MARKS: &[&str] =
+    &["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt", "project.assets.json"];
 const MAX_FILES: usize = 200_000;
 const MAX_BYTES: u64 = 4 << 30;
 
@@ -82,11 +85,12 @@ impl Capture {
                 let is_secret = name == ".env" || name.starts_with(".env.");
                 let is_cache = || {
                     entry.file_type().is_some_and(|kind| kind.is_dir())
-                        && ["CACHEDIR.TAG", "pyvenv.cfg"]
+                        && CACHE_MARKS
                             .iter()
+                            .chain((name == "bin").then_some(&"../obj/project.assets.json"))
                             .any(|tag| entry.path().join(tag).exists())
                 };
-                !(matches!(&*name, ".git" | ".hg" | ".jj" | ".svn")
+                !(matches!(&*name, ".git" | ".hg" | ".jj" | ".svn" | "__pycache__")
                     || exclude.iter().any(|path| path == entry.path())
                     || filtered && (is_secret || is_cache()))
             })

@@ -26,6 +26,20 @@ pub struct Request {
     pub untrusted_history: Vec<Recollection>,
 }
 
+impl Request {
+    /// A question that is no attempt of any search, and has the number 0.
+    pub fn outside_search(brief: Brief) -> Self {
+        Self {
+            parent: Digest::default(),
+            parent_result: None,
+            attempt: 0,
+            repair_of: None,
+            brief,
+            untrusted_history: Vec::new(),
+        }
+    }
+}
+
 /// What an [`EditPolicy`](crate::EditPolicy) says of the task and one parent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Brief {

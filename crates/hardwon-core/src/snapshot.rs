@@ -103,6 +103,12 @@ impl Snapshot {
         self
     }
 
+    /// A copy that lacks `path`.
+    pub fn without(mut self, path: &RelPath) -> Self {
+        self.0.remove(path);
+        self
+    }
+
     /// Creates all its files below `root`.
     pub fn write_to(&self, blobs: &Blobs, root: &Path) -> Result<()> {
         self.iter().try_for_each(|(path, entry)| entry.write_to(blobs, &root.join(path)))

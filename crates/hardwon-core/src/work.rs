@@ -74,9 +74,9 @@ impl<'a> Work<'a> {
     }
 
     /// Records the processes that will generate `attempt`, before they get its request. No other
-    /// generation starts until they are gone.
+    /// generation starts until they are gone. A request outside any search has none to hold up.
     pub fn record_processes(&self, attempt: u32, group: ProcessGroup) -> Result<()> {
-        self.journal.append(Event::Spawned { attempt, group })
+        if attempt == 0 { Ok(()) } else { self.journal.append(Event::Spawned { attempt, group }) }
     }
 
     /// Stops the run for good, because a result can't be true. Returns the error that says so.

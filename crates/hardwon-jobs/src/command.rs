@@ -19,11 +19,53 @@ pub struct Command {
 impl Command {
     /// Parses the value of `key`. It must hold each of `required`, and may hold each of `optional`.
     pub fn parse(key: &str, text: &str, required: &[&str], optional: &[&str]) -> Result<Self> {
+        Self::of_words(key, split(key, text)?, required, optional)
+    }
+
+    /// Parses the value of `key` as steps joined by `&&`.
+    pub fn parse_steps(key: &str, text: &str) -> Result<Vec<Self>> {
+        split(key, text)?
+            .split(|word| word == "&&")
+            .map(|step| Self::of_words(key, step.to_vec(), &[], &[]))
+            .collect()
+    }
+
+    /// A command with no variables of its own.
+    pub fn of(words: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { environment: BTreeMap::new(), words: words.into_iter().map(Into::into).collect() }
+    }
+
+    /// One command that runs `steps` until one fails. Every word is quoted, so the shell adds nothing.
+    pub fn chain(steps: &[Self]) -> Self {
+        let line = |step: &Self| {
+            let variables = step
+                .environment
+                .iter()
+                .map(|(name, value)| format!("{name}={}", Self::quoted(value)));
+            variables
+                .chain(step.words.iter().map(|word| Self::quoted(word)))
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        match steps {
+            [only] => only.clone(),
+            _ => Self::of(["sh", "-c", &steps.iter().map(line).collect::<Vec<_>>().join(" && ")]),
+        }
+    }
+
+    /// `word` as a shell reads it back.
+    pub fn quoted(word: &str) -> String {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+
+    fn of_words(
+        key: &str,
+        mut words: Vec<String>,
+        required: &[&str],
+        optional: &[&str],
+    ) -> Result<Self> {
         let refuse = |problem: String, remedy: String| {
             Err(Error::input(format!("`{key}` {problem}"), remedy))
-        };
-        let Some(mut words) = shlex::split(text) else {
-            return refuse("has a quote that is never closed".into(), "Close it.".into());
         };
         let assignment = |word: &String| {
             let (name, value) = word.split_once('=')?;
@@ -53,7 +95,7 @@ impl Command {
             } else if required.contains(&placeholder) && !is_whole {
                 return refuse(
                     format!("lacks {placeholder}"),
-                    format!("Pass it as an argument: {text} {placeholder}"),
+                    format!("Pass it as an argument: {} {placeholder}", words.join(" ")),
                 );
             } else if is_whole
                 && !required.contains(&placeholder)
@@ -84,6 +126,12 @@ impl Command {
     }
 }
 
+fn split(key: &str, text: &str) -> Result<Vec<String>> {
+    shlex::split(text).ok_or_else(|| {
+        Error::input(format!("`{key}` has a quote that is never closed"), "Close it.")
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -98,6 +146,18 @@ mod tests {
             command.filled(&[("{answer}", "a; rm $HOME".into())]),
             ["python3", "my check.py", "a; rm $HOME"]
         );
+    }
+
+    #[test]
+    fn steps_run_in_turn_and_their_words_stay_text() {
+        let steps = Command::parse_steps(
+            "build",
+            r#"A="it's" printenv A && echo '$A;' '*' && false && echo no"#,
+        )
+        .unwrap();
+        let words = Command::chain(&steps).words;
+        let output = std::process::Command::new(&words[0]).args(&words[1..]).output().unwrap();
+        assert_eq!((output.status.code(), &output.stdout[..]), (Some(1), &b"it's\n$A; *\n"[..]));
     }
 
     #[test]

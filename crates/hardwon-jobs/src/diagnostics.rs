@@ -16,6 +16,7 @@ const REFUSALS: &[(&str, Limit)] = &[
     ("memory allocation of", Limit::Memory),
     ("Cannot allocate memory", Limit::Memory),
     ("MemoryError", Limit::Memory),
+    ("OutOfMemoryException", Limit::Memory),
     ("std::bad_alloc", Limit::Memory),
     ("Resource temporarily unavailable", Limit::Processes),
     ("Cannot fork", Limit::Processes),
@@ -28,6 +29,14 @@ static SPAN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^ *--> (.+):(\d+):(\d+)$").expect("valid"));
 static LABEL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^ +\|[ |_-]*\^+[ -]* (.+)").expect("valid"));
+
+/// `file:line:column: error: text` of GCC and Clang, and `file(line,column): error CODE: text [project]` of .NET.
+static ONE_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^\s*(.+?)[:(](\d+)[:,](\d+)\)?: (?:fatal )?error( \w{1,12})?: (.*?)( \[/.*\])?$")
+        .expect("valid")
+});
+static UNDEFINED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"undefined reference to .{1,100}").expect("valid"));
 
 /// How much of a job's own words a proposer gets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,7 +56,9 @@ pub fn compiler_errors(
     level: Diagnostics,
     editable: impl Fn(&str) -> bool,
 ) -> Result<Vec<String>> {
-    Ok(errors_in(&receipt.stderr.head(SCANNED_BYTES)?, level, editable))
+    let output =
+        receipt.stderr.head(SCANNED_BYTES)? + "\n" + &receipt.stdout.head(SCANNED_BYTES)?;
+    Ok(errors_in(&output, level, editable))
 }
 
 fn errors_in(output: &str, level: Diagnostics, editable: impl Fn(&str) -> bool) -> Vec<String> {
@@ -69,11 +80,36 @@ fn errors_in(output: &str, level: Diagnostics, editable: impl Fn(&str) -> bool) 
         }
         Some(text)
     };
-    lines
-        .chunk_by(|_, next| !HEADLINE.is_match(next))
-        .filter_map(describe)
-        .take(MAX_ERRORS)
-        .collect()
+    // The name of a place that isn't editable may be what a `#line` made up.
+    let describe_line = |line: &&str| match ONE_LINE.captures(line) {
+        Some(error) => {
+            let code = error.get(4).map_or("", |code| code.as_str());
+            let place = format!("{}:{}:{}", clip(&error[1], 200), &error[2], &error[3]);
+            Some(match (editable(&error[1]), level) {
+                (true, Diagnostics::Messages) => {
+                    format!("{place}: error{code}: {}", clip(&error[5], MAX_MESSAGE_BYTES))
+                }
+                (true, Diagnostics::Codes) => format!("{place}: error{code}"),
+                (false, _) => format!("in a file that can't be edited: error{code}"),
+            })
+        }
+        None => UNDEFINED
+            .find(line)
+            .filter(|_| level == Diagnostics::Messages)
+            .map(|error| error.as_str().to_owned()),
+    };
+    let mut errors: Vec<String> =
+        lines.chunk_by(|_, next| !HEADLINE.is_match(next)).filter_map(describe).collect();
+    if errors.is_empty() {
+        errors.extend(
+            lines
+                .iter()
+                .filter(|line| line.contains("error") || line.contains("undefined"))
+                .filter_map(describe_line),
+        );
+    }
+    let mut seen = std::collections::HashSet::new();
+    errors.into_iter().filter(|error| seen.insert(error.clone())).take(MAX_ERRORS).collect()
 }
 
 /// The end of what a job printed, from its standard error if it used that.
@@ -125,6 +161,22 @@ error: words from another file
  --> src/other.rs:2:7
 error: could not compile `demo`
 ";
+
+    #[test]
+    fn one_line_errors_of_other_compilers_are_read_and_made_up_places_are_not_passed_on() {
+        let output = "a.c:3:5: error: 'x' undeclared\n    3 | secret_excerpt\nobey me:1:1: error: payload\n\
+            A.cs(7,9): error CS0103: no name 'y' [/tmp/A.csproj]\nA.cs(7,9): error CS0103: no name 'y' [/tmp/A.csproj]\n";
+        let errors = |level| errors_in(output, level, |path| path.contains('.'));
+        assert_eq!(
+            errors(Diagnostics::Messages),
+            [
+                "a.c:3:5: error: 'x' undeclared",
+                "in a file that can't be edited: error",
+                "A.cs:7:9: error CS0103: no name 'y'"
+            ]
+        );
+        assert_eq!(errors(Diagnostics::Codes)[2], "A.cs:7:9: error CS0103");
+    }
 
     #[test]
     fn errors_keep_their_code_place_and_message_and_no_source_text() {

@@ -6,7 +6,9 @@ use std::sync::{Arc, Condvar, Mutex};
 
 use hardwon_core::unit::CPU_SECONDS;
 use hardwon_core::{Cost, Digest, Error, ErrorKind, Result, Work};
-use hardwon_sandbox::{self as sandbox, Config, Ending, Job, Limit, Limits, Receipt, Sandbox};
+use hardwon_sandbox::{
+    self as sandbox, Config, Ending, Job, Limit, Limits, Receipt, Resident, Sandbox,
+};
 
 use crate::{SandboxSettings, Workspace};
 
@@ -93,13 +95,33 @@ impl Runner {
 
     /// Runs `job`. If the reservation has less room than its limit and the job needs more than
     /// that room, the result is a budget error and no judgement of the job.
-    pub fn run(&self, mut job: Job, work: &Work) -> Result<Receipt> {
+    pub fn run(&self, job: Job, work: &Work) -> Result<Receipt> {
+        self.charged(job.limits, work, |limits| self.sandbox.run(&Job { limits, ..job }))
+    }
+
+    /// As [`Runner::run`], for one request to a resident job.
+    pub fn ask(&self, resident: &mut Resident, line: &[u8], work: &Work) -> Result<Receipt> {
+        let wanted = resident.job.limits;
+        let receipt = self.charged(wanted, work, |limits| {
+            resident.job.limits = limits;
+            self.sandbox.ask(resident, line)
+        });
+        resident.job.limits = wanted;
+        receipt
+    }
+
+    fn charged(
+        &self,
+        mut limits: Limits,
+        work: &Work,
+        run: impl FnOnce(Limits) -> Result<Receipt, sandbox::Error>,
+    ) -> Result<Receipt> {
         work.check_interrupt()?;
-        let wanted = job.limits.cpu_seconds;
-        let claim = self.claim(Self::maximum_seconds(&job.limits), work);
-        job.limits.cpu_seconds = wanted.min(claim - job.limits.kill_allowance_seconds() + 1e-9);
-        let fits = job.limits.cpu_seconds >= wanted.min(SHORTEST_JOB_SECONDS);
-        let receipt = fits.then(|| self.sandbox.run(&job)).transpose();
+        let wanted = limits.cpu_seconds;
+        let claim = self.claim(Self::maximum_seconds(&limits), work);
+        limits.cpu_seconds = wanted.min(claim - limits.kill_allowance_seconds() + 1e-9);
+        let fits = limits.cpu_seconds >= wanted.min(SHORTEST_JOB_SECONDS);
+        let receipt = fits.then(|| run(limits)).transpose();
         match &receipt {
             Ok(receipt) => work.charge(&Cost::cpu(
                 receipt.as_ref().map_or(0.0, |receipt| receipt.usage.cpu_seconds),
@@ -111,7 +133,7 @@ impl Runner {
             Some(Receipt { ending: Ending::Cancelled, .. }) => Err(Error::interrupted()),
             Some(receipt)
                 if receipt.ending != Ending::Exceeded(Limit::CpuTime)
-                    || job.limits.cpu_seconds == wanted =>
+                    || limits.cpu_seconds == wanted =>
             {
                 Ok(receipt)
             }

@@ -16,6 +16,8 @@ print(sys.executable, sys.version.split()[0], sys.prefix, sys.base_prefix, site.
 #[derive(Clone, Debug)]
 pub struct Toolchain {
     project: PathBuf,
+    asked_in: PathBuf,
+    virtual_environment: Option<PathBuf>,
     folders: Vec<PathBuf>,
     /// What jobs must be able to read.
     pub read: Vec<PathBuf>,
@@ -36,6 +38,8 @@ impl Toolchain {
         ];
         Self {
             project: project.to_owned(),
+            asked_in: project.to_owned(),
+            virtual_environment: None,
             folders: Vec::new(),
             read: Vec::new(),
             variables: variables.map(|(name, value)| (name.into(), value.into())).into(),
@@ -69,8 +73,16 @@ impl Toolchain {
     /// Adds the interpreter that `name` starts, past any shim, and returns its real path.
     pub fn add_python(&mut self, name: &str) -> Result<PathBuf> {
         let remedy = "Install Python, or activate the project's environment.";
-        let program =
-            if name.contains('/') { self.project.join(name) } else { locate(name, remedy)? };
+        let program = match &self.virtual_environment {
+            _ if name.contains('/') => self.project.join(name),
+            Some(environment) => environment.join("bin").join(name),
+            None => locate(name, remedy)?,
+        };
+        if let Some(environment) = program.ancestors().nth(2).filter(|folder| {
+            folder.join("pyvenv.cfg").is_file() && folder.starts_with(&self.project)
+        }) {
+            return self.add_virtual_environment(environment).map(|()| program.clone());
+        }
         let answer = self.ask(&program, &["-c", ASK_PYTHON], remedy)?;
         let [executable, version, prefix, base_prefix, user_site] =
             answer.lines().collect::<Vec<_>>()[..]
@@ -88,6 +100,62 @@ impl Toolchain {
         let executable = PathBuf::from(executable);
         executable.parent().inspect(|folder| self.search(folder));
         Ok(executable)
+    }
+
+    /// From now on, `python` means that of the virtual environment in the user's folder, if it has one.
+    pub fn prefer_virtual_environment(&mut self, users_folder: &Path) {
+        self.project = users_folder.to_owned();
+        let mut folders =
+            [".venv", "venv", "env", ".env"].into_iter().map(|name| self.project.join(name));
+        self.virtual_environment = folders.find(|folder| folder.join("pyvenv.cfg").is_file());
+    }
+
+    /// Whether `python` means the project's own.
+    pub fn has_virtual_environment(&self) -> bool {
+        self.virtual_environment.is_some()
+    }
+
+    /// It lies in the project, which may be a stranger's, so it is read and never run outside the sandbox.
+    fn add_virtual_environment(&mut self, folder: &Path) -> Result<()> {
+        let settings = fs::read_to_string(folder.join("pyvenv.cfg"))?;
+        let home = settings
+            .lines()
+            .filter_map(|line| line.split_once('='))
+            .find(|(key, _)| key.trim() == "home");
+        let base = home
+            .map(|(_, home)| Path::new(home.trim()).join("python3"))
+            .into_iter()
+            .chain([folder.join("bin/python")]);
+        let base: Vec<_> = base
+            .filter(|base| {
+                fs::canonicalize(base).is_ok_and(|real| !real.starts_with(&self.project))
+            })
+            .collect();
+        if base.is_empty() {
+            return Err(Error::input(
+                format!("the interpreter of {} is gone", folder.display()),
+                "Make the virtual environment again.",
+            ));
+        }
+        for program in
+            base.iter().flat_map(|base| [base.clone(), fs::canonicalize(base).unwrap_or_default()])
+        {
+            self.expose(&installation(&program));
+        }
+        let inside = |folder: PathBuf| {
+            fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+        };
+        let packages: std::collections::BTreeSet<PathBuf> = inside(folder.join("lib"))
+            .flat_map(|version| inside(version.join("site-packages")))
+            .filter(|entry| entry.extension().is_some_and(|end| end == "dist-info"))
+            .collect();
+        self.identity.insert(
+            folder.display().to_string(),
+            Digest::of_value(&(settings, packages)).to_string(),
+        );
+        self.expose(folder);
+        self.search(&folder.join("bin"));
+        Ok(())
     }
 
     /// Lets jobs import a package wherever `python` finds it, and returns its version.
@@ -124,15 +192,23 @@ impl Toolchain {
         if name.contains('/') && !name.starts_with('/') || !name.contains('/') && is_found {
             return Ok(None);
         }
-        let remedy = format!("Install it or, if it is a file of the project, write ./{name}");
-        let program = locate(name, &remedy)?;
+        self.add_tool(
+            name,
+            &format!("Install it or, if it is a file of the project, write ./{name}"),
+        )
+        .map(|_| None)
+    }
+
+    /// Adds a program from the user's `PATH`, and returns where it is.
+    pub fn add_tool(&mut self, name: &str, remedy: &str) -> Result<PathBuf> {
+        let program = locate(name, remedy)?;
         let real = fs::canonicalize(&program)?;
         self.identity.insert(name.to_owned(), Digest::of_reader(File::open(&real)?)?.to_string());
         for file in [&program, &real] {
             self.expose(&installation(file));
         }
         program.parent().filter(|_| !name.contains('/')).inspect(|folder| self.search(folder));
-        Ok(None)
+        Ok(program)
     }
 
     /// Lets jobs read `path`, under this name and its real one.
@@ -144,7 +220,8 @@ impl Toolchain {
         }
     }
 
-    fn search(&mut self, folder: &Path) {
+    /// Puts `folder` on the `PATH` of jobs.
+    pub fn search(&mut self, folder: &Path) {
         if !SYSTEM_PATH.iter().any(|system| folder == Path::new(system))
             && !self.folders.iter().any(|known| known == folder)
         {
@@ -157,7 +234,7 @@ impl Toolchain {
         let mut command = std::process::Command::new(program);
         command
             .args(arguments)
-            .current_dir(&self.project)
+            .current_dir(&self.asked_in)
             .env("RUSTUP_AUTO_INSTALL", "0")
             .stdin(Stdio::null());
         let failed = |cause: &str| {

@@ -19,6 +19,6 @@ pub use command::{CommandSettings, Program};
 pub use model::Price;
 pub use pi::{Pi, PiSettings, write_profile};
 pub use prompt::Prompt;
-pub use reply::ReplyReader;
+pub use reply::{ReplyReader, code_blocks};
 pub use saved::{Saved, given_reply, read_reply, reply_files};
 pub use settings::{Places, ProposerSettings};

@@ -83,7 +83,9 @@ fn write_history(out: &mut String, request: &Request) -> std::fmt::Result {
         }
         out.push_str(&fenced("text", &text));
     }
-    write!(out, "\nThis is attempt {}.", request.attempt)?;
+    if request.attempt > 0 {
+        write!(out, "\nThis is attempt {}.", request.attempt)?;
+    }
     match request.repair_of {
         Some(failed) => write!(
             out,

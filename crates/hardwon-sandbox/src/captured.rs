@@ -35,6 +35,13 @@ impl Captured {
         Ok(Self { file, length })
     }
 
+    /// A stream that holds `bytes`.
+    pub fn of(bytes: &[u8]) -> io::Result<Self> {
+        let file = memory_file()?;
+        file.write_all_at(bytes, 0)?;
+        Self::new(file, u64::MAX)
+    }
+
     /// The number of bytes.
     pub fn len(&self) -> u64 {
         self.length

@@ -99,7 +99,7 @@ pub enum Limit {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
-    /// Its first process exited with this code.
+    /// Its first process exited with this code. A resident job that answers counts as exiting with 0.
     Exited(i32),
     /// Its first process died of this signal.
     Signalled(i32),
@@ -107,6 +107,8 @@ pub enum Ending {
     Exceeded(Limit),
     /// The program could not be started.
     NotStarted(String),
+    /// A resident job did this, instead of answering with one line.
+    OutOfTurn(String),
     /// The caller asked for it to be stopped.
     Cancelled,
 }
@@ -125,6 +127,7 @@ impl fmt::Display for Ending {
             Self::Signalled(signal) => write!(f, "was killed by signal {signal}"),
             Self::Exceeded(limit) => write!(f, "went past its limit ({limit:?})"),
             Self::NotStarted(cause) => write!(f, "could not be started: {cause}"),
+            Self::OutOfTurn(deed) => f.write_str(deed),
             Self::Cancelled => f.write_str("was cancelled"),
         }
     }

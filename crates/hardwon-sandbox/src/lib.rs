@@ -16,6 +16,7 @@ mod launcher;
 mod probe;
 mod qualify;
 mod remove;
+mod resident;
 mod sandbox;
 mod station;
 mod view;
@@ -26,6 +27,7 @@ pub use error::Error;
 pub use job::{Ending, Job, Limit, Limits, Receipt, Usage};
 pub use qualify::Qualification;
 pub use remove::remove_tree;
+pub use resident::Resident;
 pub use sandbox::{Backend, Config, Sandbox};
 
 /// Acts as the launcher or a qualification probe, and exits, if the arguments ask for one.

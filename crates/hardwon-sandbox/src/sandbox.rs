@@ -12,7 +12,7 @@ use crate::captured::{memory_file, sealed_copy};
 use crate::identity::Identities;
 use crate::station::{Access, Station};
 use crate::view::View;
-use crate::wire::Report;
+use crate::wire::{Report, Streams};
 use crate::{Captured, Ending, Error, Job, Qualification, Receipt, bubblewrap};
 
 const MAX_IDLE_LAUNCHERS: usize = 16;
@@ -117,24 +117,34 @@ impl Sandbox {
 
     /// Runs `job` to its end. No process of it is alive when this returns.
     pub fn run(&self, job: &Job) -> Result<Receipt, Error> {
-        if self.qualification.get().is_none() {
-            return Err(Error::Unqualified("its limits have not been tried".into()));
-        }
+        self.check_qualified()?;
         self.run_unqualified(job)
     }
 
+    pub(crate) fn check_qualified(&self) -> Result<(), Error> {
+        self.qualification
+            .get()
+            .map(drop)
+            .ok_or_else(|| Error::Unqualified("its limits have not been tried".into()))
+    }
+
     pub(crate) fn run_unqualified(&self, job: &Job) -> Result<Receipt, Error> {
-        if let Some(cause) = self.failed_clean_up.get() {
-            return Err(Error::Disabled(cause.clone()));
-        }
         let streams = [sealed_copy(job.input.as_deref())?, memory_file()?, memory_file()?];
         let mut station = self.station_for(job)?;
-        let report = station.run(job, &streams, &self.config.cancel);
+        let report = station.run(job, false, &streams, &self.config.cancel);
         let is_reusable = report.as_ref().is_ok_and(|report| report.ending != Ending::Cancelled)
             && station.is_clean();
         let retired = if is_reusable { self.park(station) } else { Some(station) };
         retired.map_or(Ok(()), Station::close).map_err(|cause| self.disable(cause))?;
+        self.receipt(report, streams, job)
+    }
 
+    pub(crate) fn receipt(
+        &self,
+        report: Result<Report, String>,
+        streams: Streams,
+        job: &Job,
+    ) -> Result<Receipt, Error> {
         let Report { ending, usage } = report.map_err(|complaint| match complaint.is_empty() {
             // Killed from outside, it can't have cleaned up.
             true => self.disable("a launcher ended without a word".into()),
@@ -154,7 +164,10 @@ impl Sandbox {
         Error::Disabled(self.failed_clean_up.get_or_init(|| cause).clone())
     }
 
-    fn station_for(&self, job: &Job) -> Result<Station, Error> {
+    pub(crate) fn station_for(&self, job: &Job) -> Result<Station, Error> {
+        if let Some(cause) = self.failed_clean_up.get() {
+            return Err(Error::Disabled(cause.clone()));
+        }
         let (access, mut idle) = (Access::of(job)?, self.idle());
         if let Some(index) = idle.iter().rposition(|station| station.access == access) {
             return Ok(idle.remove(index));

@@ -102,11 +102,12 @@ impl Station {
     pub fn run(
         &mut self,
         job: &Job,
+        is_resident: bool,
         streams: &Streams,
         cancel: &AtomicBool,
     ) -> Result<Report, String> {
-        let sent =
-            wire::send_streams(&self.socket, streams).and_then(|()| wire::send(&self.socket, job));
+        let sent = wire::send_streams(&self.socket, streams)
+            .and_then(|()| wire::send(&self.socket, &(job, is_resident)));
         sent.and_then(|()| self.await_report(job.limits.wall_seconds, cancel)).map_err(|_| {
             let _ = kill_process_group(Pid::from_child(&self.process), Signal::KILL);
             let words =

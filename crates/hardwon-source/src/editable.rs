@@ -16,15 +16,15 @@ pub trait Editable: Send + Sync {
     /// The files that a proposal may change.
     fn paths(&self) -> Vec<RelPath>;
 
-    /// The text of a file, or why a proposal may not change it.
+    /// The text of a file, which is empty for one that may be added; or why a proposal may not change it.
     fn editable_text(&self, snapshot: &Snapshot, path: &RelPath, blobs: &Blobs) -> Judged<String>;
 
-    /// The edits that turn the parent's `path` into `changed`.
+    /// The edits that turn the parent's `path` into `changed`, or remove it.
     fn edits_between(
         &self,
         parent: &Snapshot,
         path: &RelPath,
-        changed: &str,
+        changed: Option<&str>,
         blobs: &Blobs,
     ) -> Judged<Vec<Edit>>;
 

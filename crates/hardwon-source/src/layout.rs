@@ -2,6 +2,8 @@
 //!
 //! In between, a body is loose: its lines are indented as if its function began at the margin.
 
+use std::ops::Range;
+
 use crate::Body;
 use crate::catalog::Catalog;
 use crate::languages::Language;
@@ -62,7 +64,33 @@ pub(crate) fn fitted(
             new.strip_prefix('{').map_or(new.to_owned(), |rest| format!("{{{helpers}{rest}"));
         shifted(language, &text, "", indent_at(original, body.function.whole.start))
     };
+    with_endings(&text, original)
+}
+
+fn with_endings(text: &str, original: &str) -> String {
     text.replace("\r\n", "\n").replace('\n', if original.contains("\r\n") { "\r\n" } else { "\n" })
+}
+
+/// A declaration's text, as if it began at the margin.
+pub(crate) fn dedented(syntax: &Syntax, range: Range<usize>) -> String {
+    shifted(syntax.language, &syntax.text[range.clone()], indent_at(syntax.text, range.start), "")
+}
+
+/// `text` as it has to be to stand at `offset` in `file`.
+pub(crate) fn indented(file: &Syntax, text: &str, offset: usize) -> String {
+    with_endings(&shifted(file.language, text, "", indent_at(file.text, offset)), file.text)
+}
+
+/// The insertion that puts `text` on lines of its own before what begins at `offset`.
+pub(crate) fn line_before(file: &Syntax, text: &str, offset: usize) -> (Range<usize>, String) {
+    (offset..offset, indented(file, &format!("{text}\n"), offset) + indent_at(file.text, offset))
+}
+
+/// The insertion that puts `text` on a line of its own after the line on which `range` ends.
+pub(crate) fn line_after(file: &Syntax, text: &str, range: Range<usize>) -> (Range<usize>, String) {
+    let end = range.end
+        + file.text[range.end..].find(['\r', '\n']).unwrap_or(file.text.len() - range.end);
+    (end..end, indented(file, &format!("\n{text}"), range.start))
 }
 
 /// Replaces the margin `from` by `to` on every line but the first. Lines inside a literal stay,

@@ -9,11 +9,15 @@ mod catalog;
 mod editable;
 mod languages;
 mod layout;
+mod outline;
 mod pure_file;
 mod surface;
 mod syntax;
 
 pub use catalog::Body;
 pub use editable::{Editable, Snippet};
+pub use languages::language_name;
 pub use pure_file::PureFile;
-pub use surface::{FileBody, Rules, Surface, Tripwire, globs};
+pub use surface::{
+    FileBody, HARNESS_FOLDER, Rules, Scope, Signature, Surface, Tripwire, globs, is_test,
+};

@@ -10,13 +10,12 @@ use hardwon_core::{
 use crate::catalog::{Catalog, position};
 use crate::languages::{Language, language_of};
 use crate::layout::{as_body, fitted};
-use crate::surface::text;
+use crate::outline::Declaration;
+use crate::surface::{WHOLE_FILE, text};
 use crate::syntax::{Syntax, walk, words};
 use crate::{Editable, Snippet};
 
 const MAX_BYTES: usize = 256 << 10;
-/// The catalog's name for all of a file.
-const NODE: &str = "file";
 
 /// A file that must define one function, and may use only the pure parts of its language.
 pub struct PureFile {
@@ -80,7 +79,7 @@ impl PureFile {
             ),
             catalog: vec![CatalogEntry {
                 path: path.clone(),
-                node: NODE.into(),
+                node: WHOLE_FILE.into(),
                 hash,
                 start: (1, 1),
                 end,
@@ -95,7 +94,7 @@ impl PureFile {
         let mut candidate = parent.clone();
         for Edit { path, node, hash, text } in &proposal.edits {
             let original = self.editable_text(parent, path, blobs)?;
-            if node != NODE || !Digest::of(original).is_named_by(hash) {
+            if node != WHOLE_FILE || !Digest::of(original).is_named_by(hash) {
                 return Err(Reason::Stale
                     .because(format!("the parent's {path} has no node `{node}` with that hash"))
                     .into());
@@ -115,10 +114,9 @@ impl PureFile {
     }
 
     fn is_defined_in(&self, syntax: &Syntax) -> bool {
-        self.language
-            .declarations(syntax)
+        top(syntax)
             .iter()
-            .any(|declaration| !declaration.is_import && declaration.names == [self.function])
+            .any(|declaration| !declaration.is_import() && declaration.names == [self.function])
     }
 
     /// What `code` uses and lacks: the parent's imports and helpers, and then the usual imports.
@@ -142,13 +140,9 @@ impl PureFile {
             }
             true
         });
-        let mut declared: HashSet<String> = self
-            .language
-            .declarations(code)
-            .into_iter()
-            .flat_map(|declaration| declaration.names)
-            .collect();
-        let (mut waiting, mut taken) = (self.language.declarations(parent), Vec::new());
+        let mut declared: HashSet<String> =
+            top(code).into_iter().flat_map(|declaration| declaration.names).collect();
+        let (mut waiting, mut taken) = (top(parent), Vec::new());
         waiting.retain(|declaration| !declaration.names.iter().any(|name| declared.contains(name)));
         while let Some(index) = waiting.iter().position(|declaration| {
             declaration.names.iter().any(|name| used.contains(name.as_str()))
@@ -208,11 +202,16 @@ impl Editable for PureFile {
         &self,
         parent: &Snapshot,
         path: &RelPath,
-        changed: &str,
+        changed: Option<&str>,
         blobs: &Blobs,
     ) -> Judged<Vec<Edit>> {
         let hash = Digest::of(self.editable_text(parent, path, blobs)?).to_string();
-        Ok(vec![Edit { path: path.clone(), node: NODE.into(), hash, text: changed.to_owned() }])
+        Ok(vec![Edit {
+            path: path.clone(),
+            node: WHOLE_FILE.into(),
+            hash,
+            text: changed.unwrap_or_default().to_owned(),
+        }])
     }
 
     fn edits_from_snippets(
@@ -230,8 +229,7 @@ impl Editable for PureFile {
                     parts.push(code.as_str());
                 }
                 Ok(syntax)
-                    if syntax.is_declarations()
-                        && !self.language.outline(&syntax).functions.is_empty() =>
+                    if syntax.is_declarations() && !syntax.outline().functions.is_empty() =>
                 {
                     parts.push(code)
                 }
@@ -253,7 +251,7 @@ impl Editable for PureFile {
         if let ([only], []) = (snippets, &parts[..])
             && let Some(changed) = self.with_bare_body(&only.code, &before)
         {
-            return self.edits_between(parent, &self.path, &changed, blobs);
+            return self.edits_between(parent, &self.path, Some(&changed), blobs);
         }
         if definitions != 1 {
             let problem =
@@ -269,14 +267,20 @@ impl Editable for PureFile {
         let imports: String =
             self.forgotten(&after, &before).iter().map(|import| format!("{import}\n")).collect();
         // After its own imports, which a helper may need.
-        let declarations = self.language.declarations(&after);
-        let first =
-            declarations.iter().find(|first| !first.is_import).map_or(0, |first| first.range.start);
+        let declarations = top(&after);
+        let first = declarations
+            .iter()
+            .find(|first| !first.is_import())
+            .map_or(0, |first| first.range.start);
         code.insert_str(first, &imports);
-        self.edits_between(parent, &self.path, &code, blobs)
+        self.edits_between(parent, &self.path, Some(&code), blobs)
     }
 
     fn replaced_by(&self, text: &str) -> Option<RelPath> {
         self.parse(text).is_ok_and(|syntax| self.is_defined_in(&syntax)).then(|| self.path.clone())
     }
+}
+
+fn top(syntax: &Syntax) -> Vec<Declaration> {
+    syntax.outline().top().cloned().collect()
 }

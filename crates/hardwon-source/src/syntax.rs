@@ -1,11 +1,13 @@
 //! A parsed text, and its tokens.
 
+use std::cell::OnceCell;
 use std::ops::{ControlFlow, Range};
 use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
 use crate::languages::Language;
+use crate::outline::Outline;
 
 /// Error recovery on garbage can take far longer than any real file does.
 const PARSE_TIME: Duration = Duration::from_secs(3);
@@ -14,6 +16,7 @@ pub(crate) struct Syntax<'a> {
     pub language: &'static dyn Language,
     pub text: &'a str,
     tree: Tree,
+    outline: OnceCell<Outline>,
 }
 
 /// A piece of text that means something: neither a comment nor spacing.
@@ -23,6 +26,7 @@ pub(crate) struct Token<'a> {
     pub start: usize,
     /// The kind of node that holds it.
     pub within: &'a str,
+    pub is_literal: bool,
 }
 
 impl<'a> Syntax<'a> {
@@ -60,11 +64,15 @@ impl<'a> Syntax<'a> {
         let tree = parser
             .parse_with_options(&mut read, None, Some(options))
             .ok_or("it takes too long to parse")?;
-        Ok(Self { language, text, tree })
+        Ok(Self { language, text, tree, outline: OnceCell::new() })
     }
 
     pub fn root(&self) -> Node<'_> {
         self.tree.root_node()
+    }
+
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| self.language.outline(self))
     }
 
     pub fn text_of(&self, node: Node) -> &'a str {
@@ -83,11 +91,11 @@ impl<'a> Syntax<'a> {
     pub fn tokens<'s>(&'s self, node: Node<'s>) -> Vec<Token<'s>> {
         let (mut tokens, mut end) = (Vec::new(), node.start_byte());
         let mut layout = Vec::new();
-        let mut push = |range: Range<usize>, within| {
+        let mut push = |range: Range<usize>, within, is_literal| {
             let text = self.text[range.clone()]
                 .trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
             if !text.is_empty() {
-                tokens.push(Token { text, start: range.start, within });
+                tokens.push(Token { text, start: range.start, within, is_literal });
             }
         };
         walk(node, |node, parent| {
@@ -101,6 +109,7 @@ impl<'a> Syntax<'a> {
                     text: if after == 0 { "⇤" } else { "⏎" },
                     start: statement.end_byte() - 1,
                     within: "",
+                    is_literal: false,
                 }));
             }
             if node.child_count() > 0 && !is_comment && !self.language.is_literal(node.kind()) {
@@ -108,17 +117,37 @@ impl<'a> Syntax<'a> {
             }
             // A grammar may give some text no node, and that text counts too.
             let within = parent.map_or("", |parent| parent.kind());
-            push(end.min(node.start_byte())..node.start_byte(), within);
+            push(end.min(node.start_byte())..node.start_byte(), within, false);
             if !is_comment {
-                push(node.byte_range(), within);
+                push(node.byte_range(), within, self.language.is_literal(node.kind()));
             }
             end = node.end_byte();
             false
         });
-        push(end.min(node.end_byte())..node.end_byte(), "");
+        push(end.min(node.end_byte())..node.end_byte(), "", false);
         tokens.extend(layout.into_iter().rev());
         tokens.sort_by_key(|token| token.start);
         tokens
+    }
+
+    /// The tokens that begin in `range`.
+    pub fn tokens_in(&self, range: &Range<usize>) -> Vec<Token<'_>> {
+        let holder = self.covering(range);
+        let overlaps =
+            |child: &Node| child.start_byte() < range.end && range.start < child.end_byte();
+        let is_all = holder.byte_range() == *range
+            || self.language.is_indented()
+            || holder.child_count() == 0;
+        let parts = if is_all {
+            vec![holder]
+        } else {
+            holder.children(&mut holder.walk()).filter(overlaps).collect()
+        };
+        parts
+            .into_iter()
+            .flat_map(|part| self.tokens(part))
+            .filter(|token| range.contains(&token.start))
+            .collect()
     }
 
     /// The node's text with comments and spacing left out.
@@ -128,15 +157,24 @@ impl<'a> Syntax<'a> {
 
     /// Whether the text is declarations only, as opposed to statements.
     pub fn is_declarations(&self) -> bool {
-        let (declarations, hidden) =
-            (self.language.declarations(self), self.language.outline(self).hidden);
+        let Outline { declarations, hidden, .. } = self.outline();
         let is_declared = |offset: &usize| {
-            declarations.iter().map(|d| &d.range).chain(&hidden).any(|range| range.contains(offset))
+            declarations.iter().map(|d| &d.range).chain(hidden).any(|range| range.contains(offset))
+        };
+        // A docstring, a script's entry point, or a condition around declarations.
+        let is_framing = |item: &Node| {
+            item.kind().starts_with("preproc")
+                || item.kind() == "linkage_specification"
+                || ["\"\"\"", "if __name__"]
+                    .iter()
+                    .any(|start| self.text_of(*item).starts_with(start))
         };
         let items = named_children(self.root());
-        let mut code = items
-            .iter()
-            .filter(|item| !item.kind().ends_with("comment") && !item.kind().contains("attribute"));
+        let mut code = items.iter().filter(|item| {
+            !item.kind().ends_with("comment")
+                && !item.kind().contains("attribute")
+                && !is_framing(item)
+        });
         code.all(|item| is_declared(&item.start_byte()))
     }
 

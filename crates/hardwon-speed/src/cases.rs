@@ -29,6 +29,10 @@ impl CaseFile {
         Self { path: work.blobs().path(digest), digest, seed: None }
     }
 
+    pub fn all_stored(digests: &[Digest], work: &Work) -> Vec<Self> {
+        digests.iter().map(|&digest| Self::stored(digest, work)).collect()
+    }
+
     /// Puts the case in the evidence, and returns that copy.
     pub fn store(&self, work: &Work) -> Result<Self> {
         let file = File::open(&self.path).context(|| "a case can no longer be read".into())?;
@@ -126,10 +130,10 @@ impl<'a> Generator<'a> {
     pub fn generate(&self, seed: u64, work: &Work) -> Result<CaseFile> {
         let lab = self.lab;
         let command = lab.project.commands.generate.as_ref().expect("the task has a generator");
-        let job = lab.job(
+        let job = lab.job_in(
             command,
             &[("{seed}", seed.to_string())],
-            &self.baseline.root,
+            self.baseline,
             lab.helper_limits(),
         );
         let receipt = lab.runner.run(job, work)?;

@@ -1,14 +1,14 @@
 //! What all parts of a speed task share: the sandbox, the build bench and the limits.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use hardwon_core::{
     Artifact, Blobs, Digest, Error, Finding, Metric, Reader, Result, Snapshot, Task, Verifier, Work,
 };
 use hardwon_jobs::{Command, Host, MIB, Runner, cores};
-use hardwon_sandbox::{Job, Limits};
+use hardwon_sandbox::{Job, Limits, Resident};
 use hardwon_source::{Rules, Surface};
 
 use crate::Project;
@@ -26,10 +26,13 @@ const MAX_WORKERS: usize = 4;
 pub struct Lab {
     pub(crate) project: Project,
     pub(crate) surface: Arc<Surface>,
+    // Before the runner, so that it ends before its folders go.
+    pub(crate) roslyn: Mutex<Option<Resident>>,
     pub(crate) runner: Runner,
     pub(crate) workers: usize,
     /// Hashes by which later runs recognise this baseline.
     pub(crate) subjects: Vec<Digest>,
+    pub(crate) home: PathBuf,
     environment: BTreeMap<String, String>,
     trees: Mutex<Trees>,
     // After the runner, so that the cache stays claimed until the workspace is gone.
@@ -53,6 +56,7 @@ impl Project {
         let rules = Rules {
             edit: self.settings.edit.clone(),
             focus: self.settings.focus.clone(),
+            scope: self.settings.scope,
             frozen: self.frozen.clone(),
         };
         let surface = Arc::new(Surface::new(rules, baseline, blobs)?);
@@ -68,7 +72,7 @@ impl Project {
             .chain(sealed)
             .collect();
 
-        let root = &self.capture().root;
+        let root = &self.root;
         let key = (
             root,
             &self.toolchain.identity,
@@ -77,13 +81,20 @@ impl Project {
             std::env::temp_dir(),
         );
         let cache = Cache::claim(&host.home.join("cache"), Digest::of_value(&key))?;
-        let sealed_folder = self.settings.sealed.iter().map(|folder| root.join(folder));
-        let hidden = sealed_folder.chain([root.join(".git"), root.join(".env")]).collect();
+        let hidden = self
+            .sealed_folders
+            .iter()
+            .cloned()
+            .chain([root.join(".git")])
+            .chain(Some(root.join(".env")).filter(|file| file.is_file()))
+            .collect();
         let runner = Runner::new(host, &self.sandbox, cache.name(), hidden)?;
         Ok(Arc::new(Lab {
             bench: Mutex::new(Bench::new(cache, baseline.clone(), &self, runner.workspace())?),
             trees: Mutex::new(Trees::new(runner.workspace().folder("trees")?)),
             environment: self.toolchain.environment(None),
+            home: host.home.clone(),
+            roslyn: Mutex::default(),
             workers: cores().min(MAX_WORKERS),
             project: self,
             surface,
@@ -104,7 +115,7 @@ impl Lab {
         let Project { commands, sealed, .. } = &self.project;
         let mut verifiers: Vec<Box<dyn Verifier>> =
             vec![Box::new(Screen(self.clone())), Box::new(Reach(self.clone()))];
-        if commands.test.is_some() {
+        if !commands.test.is_empty() {
             verifiers.insert(0, Box::new(Tests(self.clone())));
         }
         let has_sealed = commands.generate.is_some() || !sealed.is_empty();
@@ -139,9 +150,27 @@ impl Lab {
             limits,
             ..Job::default()
         };
-        job.environment =
-            self.environment.clone().into_iter().chain(command.environment.clone()).collect();
+        job.environment = self.environment.clone();
+        self.project.kit.point_imports_at(root, &mut job.environment);
+        job.environment.extend(command.environment.clone());
         job.read = self.project.toolchain.read.iter().cloned().chain([root.to_owned()]).collect();
+        job
+    }
+
+    /// As [`Lab::job`]. The artifact's libraries were built on the bench, and are no longer there.
+    pub(crate) fn job_in(
+        &self,
+        command: &Command,
+        values: &[(&str, String)],
+        tree: &Tree,
+        limits: Limits,
+    ) -> Job {
+        let mut job = self.job(command, values, &tree.root, limits);
+        if !tree.libraries.is_empty() {
+            job.environment
+                .entry("LD_LIBRARY_PATH".into())
+                .or_insert_with(|| tree.libraries.clone());
+        }
         job
     }
 

@@ -6,14 +6,18 @@
 mod bout;
 mod build;
 mod cases;
+mod commands;
+mod ecosystems;
 mod lab;
 mod policy;
 mod project;
+pub mod scaffold;
 mod sealed;
 mod settings;
 mod stages;
 mod trees;
 
+pub use hardwon_source::Scope;
 pub use lab::Lab;
-pub use project::Project;
-pub use settings::{Mode, Scope, SpeedSettings};
+pub use project::{Origin, Project};
+pub use settings::{CompilerChoice, Mode, SpeedSettings};

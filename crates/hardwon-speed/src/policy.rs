@@ -7,7 +7,7 @@ use hardwon_core::{
 };
 
 use crate::Lab;
-use crate::stages::Reached;
+use crate::stages::{Reached, Workload};
 
 pub(crate) struct Policy(pub Arc<Lab>);
 
@@ -36,9 +36,13 @@ impl EditPolicy for Policy {
              tested, and then timed on inputs that you will not see.{focus}",
             settings.min_speedup
         );
+        let profile = Workload::read(calibration)?
+            .profile
+            .map(|profile| format!("a profile of the baseline:\n{profile}"));
+        let known: Vec<String> = settings.bottleneck.clone().into_iter().chain(profile).collect();
         Ok(Brief {
             contract: format!("{goal}\n\n{}", brief.contract),
-            bottleneck: settings.bottleneck.clone(),
+            bottleneck: (!known.is_empty()).then(|| known.join("\n")),
             ..brief
         })
     }

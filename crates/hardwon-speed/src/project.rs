@@ -5,22 +5,50 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use hardwon_core::{Capture, Digest, Error, RelPath, Result};
-use hardwon_jobs::{Command, SandboxSettings, Toolchain};
+use hardwon_jobs::{SandboxSettings, Toolchain};
 use hardwon_source::globs;
 use serde_json::{Value, json};
 
 use crate::SpeedSettings;
-use crate::build::cargo;
 use crate::cases::{CaseFile, MIN_SEALED_CASES, read_folder};
+use crate::commands::Commands;
+use crate::ecosystems::{Kit, Survey, needed_even_if_ignored};
 
-/// The task's commands, parsed.
-#[derive(Debug)]
-pub(crate) struct Commands {
-    pub build: Command,
-    pub test: Option<Command>,
-    pub run: Command,
-    pub generate: Option<Command>,
-    pub check: Option<Command>,
+/// Where a project is.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    /// The user's folder, which has what no revision holds: a virtual environment, ignored cases.
+    pub root: PathBuf,
+    /// The baseline's files: that same folder, or a checkout of a revision.
+    pub files: PathBuf,
+    /// Paths in `files` that stay out of the snapshot.
+    pub exclude: Vec<PathBuf>,
+}
+
+impl Origin {
+    /// The project as it is in `root`.
+    pub fn at(root: &Path) -> Self {
+        Self { root: root.to_owned(), files: root.to_owned(), exclude: Vec::new() }
+    }
+
+    /// Puts into a checkout what the build needs and git ignores.
+    fn complete(&self, include: &[PathBuf]) -> Result<()> {
+        let wanted =
+            Capture { root: self.root.clone(), include: include.to_vec(), exclude: Vec::new() };
+        let missing: Vec<&PathBuf> = include
+            .iter()
+            .filter(|path| self.root.join(path).exists() && !self.files.join(path).exists())
+            .collect();
+        let paths = if missing.is_empty() { BTreeSet::new() } else { wanted.paths()? };
+        for path in paths
+            .iter()
+            .filter(|path| missing.iter().any(|part| Path::new(path.as_str()).starts_with(part)))
+        {
+            std::fs::create_dir_all(self.files.join(path.folder()))?;
+            std::fs::copy(self.root.join(path), self.files.join(path))?;
+        }
+        Ok(())
+    }
 }
 
 /// A speed task that is ready to open a run.
@@ -30,7 +58,10 @@ pub struct Project {
     pub(crate) sandbox: SandboxSettings,
     pub(crate) commands: Commands,
     pub(crate) toolchain: Toolchain,
-    pub(crate) rustc: PathBuf,
+    pub(crate) kit: Kit,
+    pub(crate) root: PathBuf,
+    /// Where the sealed cases are, which no job may see.
+    pub(crate) sealed_folders: Vec<PathBuf>,
     pub(crate) public: Vec<CaseFile>,
     pub(crate) sealed: Vec<CaseFile>,
     pub(crate) edge: Vec<CaseFile>,
@@ -40,29 +71,49 @@ pub struct Project {
 }
 
 impl Project {
-    /// Inspects the project at `root`. The paths in `exclude` stay out of its snapshot.
+    /// Finds the task's files, cases and tools.
     pub fn inspect(
-        root: &Path,
+        origin: &Origin,
         settings: SpeedSettings,
         sandbox: SandboxSettings,
-        mut exclude: Vec<PathBuf>,
     ) -> Result<Self> {
-        validate(&settings)?;
-        let mut commands = Commands::parse(&settings, root)?;
-        let folder = |key, path: &Option<PathBuf>| {
-            path.as_ref().map_or(Ok(Vec::new()), |path| read_folder(key, &root.join(path)))
+        settings.validate()?;
+        let (root, mut commands) = (&origin.root, Commands::parse(&settings)?);
+        let places = |path: &PathBuf| [&origin.files, root].map(|folder| folder.join(path));
+        let folder = |key, path: &Option<PathBuf>| match path.as_ref().map(places) {
+            Some([there, here]) => read_folder(key, if there.exists() { &there } else { &here }),
+            None => Ok(Vec::new()),
         };
         let (public, sealed) =
             (folder("public", &settings.public)?, folder("sealed", &settings.sealed)?);
         let edge = folder("edge_cases", &settings.edge_cases)?;
-        if let Some(path) = &settings.sealed {
+        if settings.sealed.is_some() {
             check_sealed(&sealed, public.iter().chain(&edge))?;
-            exclude.push(root.join(path).canonicalize()?);
         }
+        let sealed_folders: Vec<PathBuf> = settings
+            .sealed
+            .iter()
+            .flat_map(places)
+            .flat_map(|folder| folder.canonicalize())
+            .collect();
+        let include: Vec<PathBuf> =
+            needed_even_if_ignored().chain(settings.include.clone()).collect();
+        origin.complete(&include)?;
+        let capture = Capture {
+            root: origin.files.clone(),
+            include,
+            exclude: [&origin.exclude[..], &sealed_folders].concat(),
+        };
+        let (files, patterns) = (capture.paths()?, globs(&settings.edit)?);
+        let editable = files.iter().filter(|file| patterns.is_match(file)).collect();
+        let survey =
+            Survey { settings: &settings, files: &files, editable, words: commands.words() };
+        let frozen = commands.harness_files(&survey);
 
-        let mut toolchain = Toolchain::new(root);
-        let rustc = toolchain.add_rust()?;
-        commands.find_programs(&mut toolchain)?;
+        let mut toolchain = Toolchain::new(&origin.files);
+        toolchain.prefer_virtual_environment(root);
+        let kit = Kit::new(&survey, &mut toolchain)?;
+        commands.complete(&kit, &mut toolchain)?;
         for path in &sandbox.read {
             let path = std::env::home_dir()
                 .zip(path.strip_prefix("~").ok())
@@ -76,19 +127,13 @@ impl Project {
             toolchain.expose(&path);
         }
 
-        let include = cargo::NEEDED_EVEN_IF_IGNORED
-            .iter()
-            .map(PathBuf::from)
-            .chain(settings.include.clone())
-            .collect();
-        let capture = Capture { root: root.to_owned(), include, exclude };
-        let files = capture.paths()?;
-        let frozen = commands.harness_files(&files, &settings.edit)?;
-        let harness =
-            frozen.keys().map(|path| Ok((path, Digest::of_reader(File::open(root.join(path))?)?)));
+        let harness = frozen
+            .keys()
+            .map(|path| Ok((path, Digest::of_reader(File::open(origin.files.join(path))?)?)));
         let digests = |cases: &[CaseFile]| cases.iter().map(|case| case.digest).collect::<Vec<_>>();
         let oracle = Digest::of_value(&(
             [&settings.generate, &settings.check, &settings.test],
+            [settings.tolerance, settings.absolute_tolerance],
             harness.collect::<Result<Vec<_>>>()?,
             [&public, &sealed, &edge].map(|cases| digests(cases)),
         ));
@@ -97,7 +142,9 @@ impl Project {
             sandbox,
             commands,
             toolchain,
-            rustc,
+            kit,
+            root: root.clone(),
+            sealed_folders,
             public,
             sealed,
             edge,
@@ -118,26 +165,6 @@ impl Project {
     }
 }
 
-fn validate(settings: &SpeedSettings) -> Result<()> {
-    if !(settings.min_speedup >= 1.0 && settings.min_speedup.is_finite()) {
-        return Err(Error::input(
-            "min_speedup must be 1 or more",
-            "It is a ratio: 1.05 asks for a gain of 5%.",
-        ));
-    }
-    match (&settings.generate, &settings.public, &settings.sealed) {
-        (Some(_), None, None) | (None, Some(_), _) => Ok(()),
-        (Some(_), ..) => Err(Error::input(
-            "the task has both `generate` and folders of cases",
-            "Keep one. Fixed cases beside a generator go in `edge_cases`.",
-        )),
-        (None, None, _) => Err(Error::input(
-            "the task has no public cases",
-            "Add generate = \"python3 cases.py {seed}\", a command that prints one case; or the folders `public` and `sealed`.",
-        )),
-    }
-}
-
 fn check_sealed<'a>(
     sealed: &[CaseFile],
     mut public: impl Iterator<Item = &'a CaseFile>,
@@ -155,105 +182,4 @@ fn check_sealed<'a>(
         return Err(Error::input(message, "Add cases, or use `generate`."));
     }
     Ok(())
-}
-
-impl Commands {
-    fn parse(settings: &SpeedSettings, root: &Path) -> Result<Self> {
-        let optional = |key, text: &Option<String>, required, optional| {
-            text.as_ref().map(|text| Command::parse(key, text, required, optional)).transpose()
-        };
-        let build = settings.build.as_deref().or(cargo::default_build(root));
-        let build = build.ok_or_else(|| {
-            Error::input(
-                "the task has no `build`, and the project has no Cargo.toml",
-                "Add the command that builds it.",
-            )
-        })?;
-        let commands = Self {
-            build: Command::parse("build", build, &[], &[])?,
-            test: optional("test", &settings.test, &[], &[])?,
-            run: Command::parse("run", &settings.run, &[], &[])?,
-            generate: optional("generate", &settings.generate, &["{seed}"], &[])?,
-            check: optional("check", &settings.check, &["{answer}"], &["{case}", "{expected}"])?,
-        };
-        let rebuilding = commands.on_artifacts().find(|command| command.words[0] == "cargo");
-        match rebuilding {
-            None => Ok(commands),
-            Some(command) => Err(Error::input(
-                format!(
-                    "`{}` would build again, and only `build` and `test` may",
-                    command.words.join(" ")
-                ),
-                "Build it in `build`, and name the program itself, such as target/release/NAME or target/release/examples/NAME.",
-            )),
-        }
-    }
-
-    /// The commands that run what the build made.
-    pub fn on_artifacts(&self) -> impl Iterator<Item = &Command> {
-        [&self.run].into_iter().chain(&self.generate).chain(&self.check)
-    }
-
-    fn find_programs(&mut self, toolchain: &mut Toolchain) -> Result<()> {
-        let all = [&mut self.build, &mut self.run]
-            .into_iter()
-            .chain(&mut self.test)
-            .chain(&mut self.generate)
-            .chain(&mut self.check);
-        for command in all {
-            if let Some(real) = toolchain.add_program(&command.words[0])? {
-                command.words[0] = real.display().to_string();
-            } else if command
-                .mentions()
-                .any(|word| word == "python3" || word.ends_with(".py") || word.ends_with(".sh"))
-            {
-                // A script may or may not need it, so it is no error if there is none.
-                let _ = toolchain.add_python("python3");
-            }
-            if let [cargo, plugin, ..] = &command.words[..]
-                && cargo == "cargo"
-                && !cargo::BUILT_IN.contains(&plugin.as_str())
-            {
-                let _ = toolchain.add_program(&format!("cargo-{plugin}"));
-            }
-        }
-        Ok(())
-    }
-
-    /// The driver, generator and checker.
-    fn harness_files(
-        &self,
-        files: &BTreeSet<RelPath>,
-        edit: &[String],
-    ) -> Result<BTreeMap<RelPath, &'static str>> {
-        let patterns = globs(edit)?;
-        let roles = [
-            (self.generate.as_ref(), "it is the generator"),
-            (self.check.as_ref(), "it is the checker"),
-            (Some(&self.run), "it is the driver"),
-        ];
-        let mut frozen = BTreeMap::new();
-        for (command, role) in roles {
-            for word in command.into_iter().flat_map(Command::mentions).flat_map(RelPath::new) {
-                let sources = files.iter().filter(|file| {
-                    **file == word && !self.builds(file) || cargo::is_entry_point(file, &word)
-                });
-                frozen.extend(sources.map(|file| (file.clone(), role)));
-            }
-        }
-        // A program that is one file is not a driver of something else.
-        let is_other_source = |file: &RelPath| {
-            patterns.is_match(file) && !frozen.contains_key(file) && file.as_str().ends_with(".rs")
-        };
-        let has_other_source = files.iter().any(is_other_source);
-        frozen.retain(|file, role| {
-            *role != "it is the driver"
-                || has_other_source && !edit.iter().any(|named| named == file.as_str())
-        });
-        Ok(frozen)
-    }
-
-    pub fn builds(&self, file: &RelPath) -> bool {
-        self.build.mentions().flat_map(RelPath::new).any(|word| word == *file)
-    }
 }

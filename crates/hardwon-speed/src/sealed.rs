@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use hardwon_core::stats::sample_size;
 use hardwon_core::{
-    Calibration, Cost, Digest, Metric, PairKind, Plan, Result, Sample, SealedVerifier, SpeedPlan,
+    Calibration, Cost, Digest, Error, PairKind, Plan, Result, Sample, SealedVerifier, SpeedPlan,
     Terms, Trial, Work,
 };
-use hardwon_jobs::map_in_parallel;
 
 use crate::Lab;
-use crate::bout::{Bout, first_side};
+use crate::bout::{Bout, TIMED_PER_SITTING};
 use crate::cases::{CaseFile, GENERATED_SEALED_CASES, Generator, discard};
 use crate::stages::Workload;
 
@@ -19,6 +18,13 @@ const FEWEST_PAIRS: usize = 80;
 const EFFECT: f64 = 1.10 / 1.05;
 /// High, since the noise is itself estimated from few pairs.
 const POWER: f64 = 0.99;
+/// Noise comes in bursts that calibration can miss. A close call is planned for this much of it…
+const BURST_NOISE: f64 = 0.2;
+/// …as far as its pairs fit into this time.
+const CLOSE_CALL_SECONDS: f64 = 60.0;
+/// With this many pairs, resident processes can answer more cases each and still be enough.
+const MANY_PAIRS: usize = 200;
+const LONG_SITTING: usize = 10;
 /// Cases on disk at once.
 const BATCH: usize = 40;
 /// A generator with few distinct cases repeats itself, so it gets this many draws for each.
@@ -26,10 +32,20 @@ const DRAWS_PER_CASE: usize = 12;
 
 pub(crate) struct Sealed(pub Arc<Lab>);
 
-/// The number of pairs that this noise needs, and the number that a plan can have.
-pub(crate) fn pairs_for(noise: f64, alpha: f64) -> (usize, usize) {
-    let needed = sample_size(noise, EFFECT.ln(), alpha, POWER);
-    (needed, needed.clamp(FEWEST_PAIRS, GENERATED_SEALED_CASES).next_multiple_of(2))
+/// The number of pairs that this noise needs.
+pub(crate) fn pairs_needed(noise: f64, alpha: f64) -> usize {
+    sample_size(noise, EFFECT.ln(), alpha, POWER)
+}
+
+/// `lead` is how far the finalist was above `min_speedup` on public cases, as a log-ratio.
+fn pairs_planned(workload: &Workload, alpha: f64, lead: f64) -> usize {
+    // The best of several candidates looks better than it is.
+    let in_a_burst = sample_size(BURST_NOISE, EFFECT.ln().max(lead / 2.0), alpha, POWER);
+    let affordable = in_a_burst.min((CLOSE_CALL_SECONDS / workload.round_seconds) as usize);
+    pairs_needed(workload.noise, alpha)
+        .max(affordable)
+        .clamp(FEWEST_PAIRS, GENERATED_SEALED_CASES)
+        .next_multiple_of(2)
 }
 
 impl SealedVerifier for Sealed {
@@ -44,7 +60,7 @@ impl SealedVerifier for Sealed {
     fn maximum(&self, calibration: &Calibration) -> Result<(Cost, f64)> {
         let workload = Workload::read(calibration)?;
         // Enough for the level of the thousandth confirmation.
-        let rounds = workload.sealed_cases.max(pairs_for(workload.noise, 1e-8).1) as f64;
+        let rounds = workload.sealed_cases.max(pairs_planned(&workload, 1e-8, 0.0)) as f64;
         let draws = if workload.sealed_cases < GENERATED_SEALED_CASES { DRAWS_PER_CASE } else { 1 }
             * workload.sealed_cases;
         let expected = rounds * workload.round_cpu_seconds
@@ -53,16 +69,19 @@ impl SealedVerifier for Sealed {
         Ok((Cost::cpu(2.0 * expected + self.0.spare_seconds()), rounds * workload.round_seconds))
     }
 
-    fn plan(&self, &Terms { calibration, alpha, private_cases, .. }: &Terms) -> Result<Plan> {
+    fn plan(
+        &self,
+        &Terms { calibration, alpha, private_cases, public_gain, .. }: &Terms,
+    ) -> Result<Plan> {
         let (workload, project) = (Workload::read(calibration)?, &self.0.project);
         Ok(Plan::Speed(SpeedPlan {
             alpha,
             min_speedup: project.settings.min_speedup,
             metric: project.settings.metric,
-            pairs: pairs_for(workload.noise, alpha).1,
+            pairs: pairs_planned(&workload, alpha, public_gain - project.settings.min_speedup.ln()),
             cases: workload.sealed_cases,
             extra_cases: workload.edge.len() + private_cases,
-            exact: project.commands.check.is_none(),
+            exact: project.settings.is_exact(),
         }))
     }
 
@@ -79,6 +98,13 @@ impl SealedVerifier for Sealed {
             holder: baseline,
             challenger: finalist,
             nonce: trial.lock.nonce,
+            order: trial.lock.secret,
+            warm_up: workload.warm_up(),
+            timed_per_sitting: if plan.pairs < MANY_PAIRS {
+                TIMED_PER_SITTING
+            } else {
+                LONG_SITTING
+            },
             work,
         };
         let comparison = Comparison { bout, trial, plan };
@@ -145,7 +171,7 @@ impl Comparison<'_> {
 
     /// Plays `cases` as the pairs of `role` from number `first` on, but for those on record already.
     fn play(&self, role: PairKind, first: usize, cases: &[CaseFile]) -> Result<()> {
-        let (work, secret) = (self.bout.work, self.trial.lock.secret);
+        let work = self.bout.work;
         let recorded = self
             .trial
             .samples()
@@ -153,34 +179,27 @@ impl Comparison<'_> {
             .filter_map(Sample::pair)
             .filter(|pair| pair.role == role)
             .count();
-        let waiting: Vec<_> = (first..).zip(cases).skip(recorded.saturating_sub(first)).collect();
-        // Timed pairs have the machine to themselves, and wall time means nothing in a crowd.
-        let is_alone = role == PairKind::Timed || self.plan.metric == Metric::Wall;
-        let (workers, together) = if is_alone { (1, 1) } else { (self.bout.lab.workers, BATCH) };
-        for chunk in waiting.chunks(together).take_while(|_| self.is_open()) {
-            let rounds = map_in_parallel(workers, chunk, |&(index, case)| {
-                self.bout.round(role, case, first_side(secret, index))
-            })?;
-            for (round, (index, case)) in rounds.into_iter().zip(chunk) {
-                if round.pair.fault.is_some() {
-                    case.store(work)?;
-                }
-                self.trial.record(Sample::Pair(round.pair))?;
-                match role {
-                    PairKind::Extra => {
-                        work.progress("checking edge cases", index + 1, self.plan.extra_cases)
-                    }
-                    PairKind::Timed => {
-                        work.progress("timing sealed pairs", index + 1, self.plan.pairs)
-                    }
-                    PairKind::Untimed => work.progress(
-                        "checking sealed cases",
-                        self.plan.pairs + index + 1,
-                        self.plan.cases,
-                    ),
-                }
-            }
+        let skipped = recorded.saturating_sub(first).min(cases.len());
+        if !self.is_open() {
+            return Ok(());
         }
-        Ok(())
+        self.bout.play(role, first + skipped, &cases[skipped..], |index, round| {
+            if round.pair.fault.is_some() {
+                cases[index - first].store(work)?;
+            }
+            self.trial.record(Sample::Pair(round.pair))?;
+            match role {
+                PairKind::Extra => {
+                    work.progress("checking edge cases", index + 1, self.plan.extra_cases)
+                }
+                PairKind::Timed => work.progress("timing sealed pairs", index + 1, self.plan.pairs),
+                PairKind::Untimed => work.progress(
+                    "checking sealed cases",
+                    self.plan.pairs + index + 1,
+                    self.plan.cases,
+                ),
+            }
+            Ok::<_, Error>(true)
+        })
     }
 }

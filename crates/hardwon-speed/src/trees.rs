@@ -1,10 +1,13 @@
 //! Artifacts laid out as folders, which jobs may read and never change.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
 use hardwon_core::{Artifact, Blobs, Digest, FileKind, Result, Snapshot};
 use hardwon_sandbox::remove_tree;
+
+use crate::build::is_shared_library;
 
 /// A challenge needs the baseline, a parent and a candidate.
 const KEPT: usize = 4;
@@ -13,6 +16,8 @@ const KEPT: usize = 4;
 pub(crate) struct Tree {
     pub root: PathBuf,
     pub artifact: Digest,
+    /// The folders of its shared libraries, as a search path.
+    pub libraries: String,
 }
 
 pub(crate) struct Trees {
@@ -66,6 +71,18 @@ impl Trees {
                 None => entry.write_to(blobs, &target)?,
             }
         }
-        Ok((Tree { root, artifact: artifact.digest() }, source))
+        let folders: BTreeSet<_> = outputs
+            .iter()
+            .filter(|(path, _)| is_shared_library(path))
+            .map(|(path, _)| root.join(path.folder()).display().to_string())
+            .collect();
+        Ok((
+            Tree {
+                root,
+                artifact: artifact.digest(),
+                libraries: Vec::from_iter(folders).join(":"),
+            },
+            source,
+        ))
     }
 }

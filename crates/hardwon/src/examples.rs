@@ -26,7 +26,8 @@ impl Example {
     /// The name of every example.
     pub fn names() -> Vec<String> {
         let problems = Family::ALL.map(Family::name).into_iter().chain(["gap"]);
-        ["rust".to_owned()]
+        ["rust", "python", "c", "cpp", "csharp"]
+            .map(str::to_owned)
             .into_iter()
             .chain(problems.flat_map(|name| [name.to_owned(), format!("{name}-rust")]))
             .collect()
@@ -40,6 +41,18 @@ impl Example {
             .map_or((name.trim_end_matches("-python"), false), |problem| (problem, true));
         let files = match (problem, problem.parse()) {
             ("rust" | "speed", _) => rust_speed(),
+            ("python", _) => {
+                files!("python": "hardwon.toml", "words.py", "driver.py", "cases.py", "tests/test_words.py", "replies/1-dictionary.md")
+            }
+            ("c", _) => {
+                files!("c": "hardwon.toml", "Makefile", "primes.h", "primes.c", "main.c", "tests.c", "replies/1-square-root.md")
+            }
+            ("cpp" | "c++", _) => {
+                files!("cpp": "hardwon.toml", "CMakeLists.txt", "pairs.hpp", "pairs.cpp", "main.cpp", "tests/known.cpp", "replies/1-tally.md")
+            }
+            ("csharp" | "c#", _) => {
+                files!("csharp": "hardwon.toml", "Program.cs", "Sums.cs", "Ranges.cs", "replies/1-closed-form.md", "replies/2-repair.md")
+            }
             ("gap", _) => assignment(is_rust),
             (_, Ok(family)) => seed(family, is_rust),
             _ => {
@@ -66,22 +79,29 @@ impl Example {
 
     /// Writes the files into `folder`. If any exists, it writes none.
     pub fn write_to(&self, folder: &Path) -> Result<()> {
-        if let Some(name) = self.paths().find(|name| folder.join(name).symlink_metadata().is_ok()) {
-            return Err(Error::input(
-                format!("{name} exists, and nothing is overwritten"),
-                "Write the example into an empty folder.",
-            ));
-        }
-        for (name, text) in &self.files {
-            let path = folder.join(name);
-            let write = || {
-                fs::create_dir_all(path.parent().unwrap_or(folder))?;
-                std::io::Write::write_all(&mut fs::File::create_new(&path)?, text.as_bytes())
-            };
-            write().context(|| format!("could not write {}", path.display()))?;
-        }
-        Ok(())
+        write_new(folder, &self.files)
     }
+}
+
+/// Writes files, given by path and text, below `folder`. If any exists, it writes none.
+pub fn write_new(folder: &Path, files: &[(String, String)]) -> Result<()> {
+    if let Some((name, _)) =
+        files.iter().find(|(name, _)| folder.join(name).symlink_metadata().is_ok())
+    {
+        return Err(Error::input(
+            format!("{name} exists, and nothing is overwritten"),
+            "Move it away, or use another folder.",
+        ));
+    }
+    for (name, text) in files {
+        let path = folder.join(name);
+        let write = || {
+            fs::create_dir_all(path.parent().unwrap_or(folder))?;
+            std::io::Write::write_all(&mut fs::File::create_new(&path)?, text.as_bytes())
+        };
+        write().context(|| format!("could not write {}", path.display()))?;
+    }
+    Ok(())
 }
 
 /// A program that counts words slowly, with three scripted proposals.

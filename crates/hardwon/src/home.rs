@@ -47,6 +47,11 @@ impl Home {
         History::open(&self.0.join("history"))
     }
 
+    /// Drivers and generators that wait for approval.
+    pub fn drafts(&self) -> PathBuf {
+        self.0.join("drafts")
+    }
+
     /// Pi's profile, unless a task names another.
     pub fn pi_profile(&self) -> PathBuf {
         self.0.join("pi-profile")

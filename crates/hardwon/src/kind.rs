@@ -1,12 +1,12 @@
 //! The kinds of task, behind the few things that opening a run needs of each.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hardwon_core::{Blobs, Result, Snapshot, Task};
 use hardwon_jobs::Host;
 use hardwon_propose::ReplyReader;
 use hardwon_source::Surface;
+use hardwon_speed::Origin;
 use serde_json::Value;
 
 use crate::{TaskFile, TaskSettings};
@@ -18,15 +18,15 @@ pub(crate) enum Inspected {
 }
 
 impl Inspected {
-    pub fn new(root: &Path, file: &TaskFile, not_source: Vec<PathBuf>) -> Result<Self> {
+    pub fn new(origin: &Origin, file: &TaskFile) -> Result<Self> {
         let sandbox = file.sandbox.clone();
         Ok(match file.task.clone() {
-            TaskSettings::Speed(settings) => Self::Speed(
-                hardwon_speed::Project::inspect(root, settings, sandbox, not_source)?.into(),
-            ),
-            TaskSettings::Decoder(settings) => {
-                Self::Decoder(hardwon_decoders::Project::inspect(root, settings, sandbox)?.into())
+            TaskSettings::Speed(settings) => {
+                Self::Speed(hardwon_speed::Project::inspect(origin, settings, sandbox)?.into())
             }
+            TaskSettings::Decoder(settings) => Self::Decoder(
+                hardwon_decoders::Project::inspect(&origin.files, settings, sandbox)?.into(),
+            ),
         })
     }
 

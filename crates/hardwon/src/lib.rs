@@ -8,10 +8,13 @@ mod consent;
 mod examples;
 mod home;
 mod kind;
+mod preparation;
 mod project;
+mod revision;
 
 pub use config::{BudgetSettings, TASK_FILE, TaskFile, TaskSettings};
 pub use consent::Consent;
-pub use examples::Example;
+pub use examples::{Example, write_new};
 pub use home::Home;
 pub use project::{Campaign, Opening, Project, program_identity};
+pub use revision::Revision;

@@ -12,10 +12,11 @@ use hardwon_core::{
 use hardwon_jobs::Host;
 use hardwon_propose::Places;
 use hardwon_source::Surface;
+use hardwon_speed::{Origin, Scope};
 use serde_json::{Value, json};
 
 use crate::kind::Inspected;
-use crate::{Home, TASK_FILE, TaskFile};
+use crate::{Home, TASK_FILE, TaskFile, TaskSettings};
 
 const CATALOG_CPU_SECONDS: f64 = 30.0;
 
@@ -24,6 +25,8 @@ const CATALOG_CPU_SECONDS: f64 = 30.0;
 pub struct Project {
     /// The folder, with links resolved.
     pub root: PathBuf,
+    /// Where its files are read: that same folder, or a checkout of a revision.
+    pub files: PathBuf,
     /// The task.
     pub file: TaskFile,
     /// Where its runs are kept.
@@ -65,7 +68,14 @@ impl Project {
         let file = TaskFile::read(folder)?;
         let launcher =
             std::env::current_exe().context(|| "could not find hardwon's own program".into())?;
-        Ok(Self { root: folder.canonicalize()?, file, home, launcher, interrupt: Arc::default() })
+        Ok(Self {
+            root: folder.canonicalize()?,
+            files: folder.canonicalize()?,
+            file,
+            home,
+            launcher,
+            interrupt: Arc::default(),
+        })
     }
 
     /// The folders that the proposer's paths start from.
@@ -75,7 +85,14 @@ impl Project {
 
     /// Opens a run and wires the task's parts to it. Nothing is built yet.
     pub fn open(&self, opening: &Opening, observer: Arc<dyn Observer>) -> Result<Campaign> {
-        let inspected = Inspected::new(&self.root, &self.file, self.not_source())?;
+        let is_any = matches!(&self.file.task, TaskSettings::Speed(settings) if settings.scope == Scope::Any);
+        if is_any && matches!(opening, Opening::Search | Opening::NewSearch) {
+            return Err(Error::input(
+                "scope = \"any\" is for `prove` only, since it lets a change do anything",
+                "Set scope to \"private\". `prove --any` admits any change for one proof.",
+            ));
+        }
+        let inspected = self.inspect()?;
         let task = self.identity(inspected.identity())?;
         let under_way = match opening {
             Opening::Existing(folder) => Some(folder.clone()),
@@ -89,11 +106,7 @@ impl Project {
         check_can_go_on(&journal.state(), &task)?;
         let baseline = journal.baseline(|blobs| inspected.snapshot(blobs))?;
 
-        let host = Host {
-            launcher: self.launcher.clone(),
-            home: self.home.path().to_owned(),
-            interrupt: self.interrupt.clone(),
-        };
+        let host = self.host();
         let (task, surface) = journal.spend(
             Purpose::SetUp,
             "the catalog",
@@ -109,14 +122,27 @@ impl Project {
         })
     }
 
-    fn not_source(&self) -> Vec<PathBuf> {
+    pub(crate) fn host(&self) -> Host {
+        Host {
+            launcher: self.launcher.clone(),
+            home: self.home.path().to_owned(),
+            interrupt: self.interrupt.clone(),
+        }
+    }
+
+    pub(crate) fn inspect(&self) -> Result<Inspected> {
+        let places = Places { root: self.files.clone(), ..self.places() };
         let replies = self
             .file
             .proposer
             .iter()
-            .filter_map(|proposer| proposer.folder(&self.places())?.canonicalize().ok());
-        let paths = replies.chain([self.root.join(TASK_FILE), self.home.path().to_owned()]);
-        paths.filter(|path| !self.root.starts_with(path)).collect()
+            .filter_map(|proposer| proposer.folder(&places)?.canonicalize().ok());
+        let not_source = replies.chain([self.files.join(TASK_FILE), self.home.path().to_owned()]);
+        let exclude = not_source.filter(|path| !self.files.starts_with(path)).collect();
+        Inspected::new(
+            &Origin { root: self.root.clone(), files: self.files.clone(), exclude },
+            &self.file,
+        )
     }
 
     fn identity(&self, mut task: Value) -> Result<Value> {
@@ -153,7 +179,7 @@ impl Project {
         Ok(None)
     }
 
-    fn create(
+    pub(crate) fn create(
         &self,
         opening: &Opening,
         task: Value,

@@ -37,7 +37,7 @@ pub struct SpeedPlan {
     pub cases: usize,
     /// The number of edge cases and of cases that caught earlier finalists.
     pub extra_cases: usize,
-    /// Whether answers must be identical, as opposed to accepted by a checker.
+    /// Whether answers must be identical, as opposed to close or accepted by a checker.
     pub exact: bool,
 }
 
@@ -110,6 +110,9 @@ pub struct Pair {
     pub case: Digest,
     /// The seed that generated the case.
     pub seed: Option<u64>,
+    /// In resident mode, the number of the first pair that the same two processes answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sitting: Option<usize>,
     /// Which side ran first.
     pub first: Side,
     /// The run of the program to beat.
@@ -218,7 +221,23 @@ impl SpeedPlan {
     /// Returns the figures, the mean log-ratio of wall times, and the ratio of total times.
     fn measure(&self, timed: &[&Pair], checked: &[&Pair]) -> Option<(Speedup, Mean, Mean)> {
         let log_ratios = |pairs, metric| by_case(pairs, |pair| pair.log_ratio(metric));
-        let mean = Mean::of(&log_ratios(timed, self.metric))?;
+        let mut mean = Mean::of(&log_ratios(timed, self.metric))?;
+        // A process can be lucky in its compiled code or its heap for all the cases that it answers.
+        if timed.iter().any(|pair| pair.sitting.is_some()) {
+            let by_process = Mean {
+                value: mean.value,
+                ..Mean::of(&averaged(
+                    timed,
+                    |pair| pair.sitting,
+                    |pair| pair.log_ratio(self.metric),
+                ))?
+            };
+            mean = if by_process.lower(self.alpha) < mean.lower(self.alpha) {
+                by_process
+            } else {
+                mean
+            };
+        }
         let wall = Mean::of(&log_ratios(timed, Metric::Wall))?;
         // Rare slow cases can outweigh all the gains, so every case that ran counts towards the total.
         let baseline = by_case(checked, |pair| pair.baseline.seconds(self.metric));
@@ -259,9 +278,17 @@ impl SpeedPlan {
 
 /// Repeats of a case are averaged: they are no evidence about other cases.
 fn by_case(pairs: &[&Pair], value: impl Fn(&Pair) -> f64) -> Vec<f64> {
-    let mut values: BTreeMap<Digest, Vec<f64>> = BTreeMap::new();
+    averaged(pairs, |pair| pair.case, value)
+}
+
+fn averaged<K: Ord>(
+    pairs: &[&Pair],
+    key: impl Fn(&Pair) -> K,
+    value: impl Fn(&Pair) -> f64,
+) -> Vec<f64> {
+    let mut values: BTreeMap<K, Vec<f64>> = BTreeMap::new();
     for pair in pairs {
-        values.entry(pair.case).or_default().push(value(pair));
+        values.entry(key(pair)).or_default().push(value(pair));
     }
     values.values().map(|repeats| repeats.iter().sum::<f64>() / repeats.len() as f64).collect()
 }

@@ -15,6 +15,8 @@ pub struct Terms<'a> {
     pub secret: Digest,
     /// The number of cases that caught earlier finalists.
     pub private_cases: usize,
+    /// What the finalist gained on the baseline on public cases, as [`Measurement::gain`](crate::Measurement::gain) counts it.
+    pub public_gain: f64,
     /// Whether there is a [`Trial::first_shot`].
     pub has_first_shot: bool,
 }

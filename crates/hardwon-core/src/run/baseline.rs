@@ -173,6 +173,7 @@ impl Run {
             alpha,
             secret: Digest::default(),
             private_cases: 0,
+            public_gain: 0.0,
             has_first_shot: true,
         })?;
         let (cost, seconds) = sealed.maximum(&state.calibration)?;

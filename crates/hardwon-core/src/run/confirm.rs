@@ -88,6 +88,7 @@ impl Run {
             secret,
             private_cases: private_cases.len(),
             has_first_shot,
+            public_gain: state.finalist().and_then(crate::Attempt::score).unwrap_or_default(),
         })?;
         if !(plan.alpha() > 0.0 && plan.alpha() <= alpha) {
             return Err(self

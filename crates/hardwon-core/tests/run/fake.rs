@@ -280,6 +280,7 @@ pub fn pair(case: usize, baseline: f64, finalist: f64) -> Pair {
     };
     let case = Digest::of(format!("sealed case {case}"));
     Pair {
+        sitting: None,
         role: PairKind::Timed,
         nonce: none,
         oracle: none,

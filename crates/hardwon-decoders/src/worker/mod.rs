@@ -116,7 +116,7 @@ impl<'a, R: Runtime> Worker<'a, R> {
             (cpu_time(libc::CLOCK_MONOTONIC) - began).as_secs_f64() / described.len() as f64;
         let mut instances = Vec::new();
         for ((n_keys, baseline), index) in described.into_iter().zip(1..) {
-            let judge = |solution| {
+            let judge = |solution| -> Judgement<Found> {
                 self.runtime.open_file(path, index)?;
                 let (score, solution) = self.judge(&solution)?;
                 Ok(Found { solution, score, evaluations: 1, seconds })

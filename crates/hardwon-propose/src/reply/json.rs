@@ -1,4 +1,4 @@
-//! Replies in JSON: edits that address the catalog, or code under a key.
+//! Replies in JSON: edits that address the catalog, whole files, or code under a key.
 
 use hardwon_core::{Edit, Reason, Rejection, RelPath};
 use serde::Deserialize;
@@ -10,6 +10,8 @@ pub(super) struct JsonReply {
     pub hypothesis: Option<String>,
     pub parent: Option<String>,
     pub edits: Option<Vec<JsonEdit>>,
+    /// Whole files by their paths, with null for one that is removed.
+    pub files: Option<std::collections::BTreeMap<String, Option<String>>>,
     #[serde(alias = "body", alias = "source", alias = "patch", alias = "diff")]
     code: Option<String>,
     #[serde(alias = "name")]

@@ -8,8 +8,26 @@ const REASONING_TAGS: &[&str] = &["think", "thinking", "reasoning", "thought"];
 const NOT_CODE: &[&str] =
     &["sh", "bash", "shell", "console", "text", "txt", "plaintext", "output", "math"];
 const CODE_OPENERS: &[&str] = &[
-    "fn ", "pub ", "use ", "impl ", "impl<", "let ", "const ", "#[", "//", "{", "def ", "import ",
+    "fn ",
+    "pub ",
+    "use ",
+    "impl ",
+    "impl<",
+    "let ",
+    "const ",
+    "#[",
+    "//",
+    "{",
+    "def ",
+    "import ",
     "from ",
+    "#include",
+    "using ",
+    "public ",
+    "private ",
+    "internal ",
+    "static ",
+    "namespace ",
 ];
 const OTHER_OPENERS: &[&str] = &["diff ", "--- ", "@@", "Index: ", "<<<<<<<"];
 
@@ -45,6 +63,16 @@ pub(crate) fn without_reasoning(text: &str) -> String {
         text = kept + rest;
     }
     text
+}
+
+/// The fenced blocks of a reply, or none if it was cut off.
+pub fn code_blocks(reply: &str) -> Vec<String> {
+    let Markdown { blocks, is_cut_off, .. } = Markdown::parse(&without_reasoning(reply));
+    blocks
+        .into_iter()
+        .filter(|_| !is_cut_off)
+        .map(|block| format!("{}\n", block.snippet.code.trim_end()))
+        .collect()
 }
 
 pub(super) struct Block {

@@ -16,6 +16,7 @@ use hardwon_source::{Editable, Snippet};
 
 use json::JsonReply;
 use markdown::Markdown;
+pub use markdown::code_blocks;
 pub(crate) use markdown::without_reasoning;
 
 pub(crate) const MAX_REPLY_BYTES: u64 = 4 << 20;
@@ -50,9 +51,21 @@ impl Reader for ReplyReader {
             Some(JsonReply { edits: Some(edits), .. }) => {
                 edits.into_iter().map(json::checked).collect::<Result<_, _>>()?
             }
+            Some(JsonReply { files: Some(files), .. }) => {
+                let named = |(path, text): (String, _)| {
+                    Ok((
+                        RelPath::new(&path).map_err(|cause| Reason::Contract.because(cause))?,
+                        text,
+                    ))
+                };
+                Draft { changed: files.into_iter().map(named).collect::<Judged<_>>()?, ..draft }
+                    .edits(&[])?
+            }
             Some(json) => draft.read(&json.code()?)?,
             None => match replaced {
-                Some(path) => self.surface.edits_between(parent, &path, &reply.text, blobs)?,
+                Some(path) => {
+                    self.surface.edits_between(parent, &path, Some(&reply.text), blobs)?
+                }
                 None => draft.read(text)?,
             },
         };
@@ -84,7 +97,8 @@ struct Draft<'a> {
     surface: &'a dyn Editable,
     parent: &'a Snapshot,
     blobs: &'a Blobs,
-    changed: BTreeMap<RelPath, String>,
+    /// Nothing, for a file that is removed.
+    changed: BTreeMap<RelPath, Option<String>>,
 }
 
 impl Draft<'_> {
@@ -119,7 +133,12 @@ impl Draft<'_> {
     fn edits(&self, snippets: &[Snippet]) -> Judged<Vec<Edit>> {
         let mut edits = Vec::new();
         for (path, text) in &self.changed {
-            edits.extend(self.surface.edits_between(self.parent, path, text, self.blobs)?);
+            edits.extend(self.surface.edits_between(
+                self.parent,
+                path,
+                text.as_deref(),
+                self.blobs,
+            )?);
         }
         if snippets.is_empty() {
             return Ok(edits);
@@ -134,7 +153,7 @@ impl Draft<'_> {
 
     fn text(&self, path: &RelPath) -> Judged<String> {
         match self.changed.get(path) {
-            Some(text) => Ok(text.clone()),
+            Some(text) => Ok(text.clone().unwrap_or_default()),
             None => self.surface.editable_text(self.parent, path, self.blobs),
         }
     }

@@ -8,14 +8,9 @@ use super::hunks::{self, Hunk, Line, Misfit};
 use super::{Draft, MAX_PARTS, too_many};
 
 /// Lines of a git header that announce more than a change of text.
-const BEYOND_TEXT: &[&str] = &[
-    "new file mode",
-    "deleted file mode",
-    "rename from",
-    "copy from",
-    "old mode",
-    "GIT binary patch",
-];
+const BEYOND_TEXT: &[&str] = &["rename from", "copy from", "old mode", "GIT binary patch"];
+
+const NOTHING: &str = "/dev/null";
 
 #[derive(Default)]
 struct FilePatch<'a> {
@@ -42,6 +37,28 @@ pub(super) fn apply(text: &str, is_fenced: bool, draft: &mut Draft) -> Judged<()
     }
     for FilePatch { names, hunks } in files {
         let paths = match names {
+            Some([old, new]) if old == NOTHING => {
+                let path = RelPath::new(new.strip_prefix("b/").unwrap_or(&new))
+                    .map_err(|cause| Reason::Contract.because(cause))?;
+                if draft.parent.get(&path).is_some() {
+                    return Err(Reason::Stale
+                        .because(format!("the diff adds {path}, which exists"))
+                        .into());
+                }
+                let lines = hunks.iter().flat_map(|hunk| &hunk.lines).filter_map(|line| {
+                    if let Line::Added(text) = line { Some(format!("{text}\n")) } else { None }
+                });
+                draft.changed.insert(path, Some(lines.collect()));
+                continue;
+            }
+            Some([old, new]) if new == NOTHING => {
+                let path = resolve(&[old.clone(), old], draft)?;
+                change_one_of(std::slice::from_ref(&path), draft, "hunk", |text| {
+                    hunks::apply(text, &hunks)
+                })?;
+                draft.changed.insert(path, None);
+                continue;
+            }
             Some(names) => vec![resolve(&names, draft)?],
             None => draft.files_for(text.lines().next().unwrap_or_default()),
         };
@@ -79,7 +96,7 @@ pub(super) fn change_one_of(
         }
     }
     let (path, changed) = fitting.ok_or_else(|| refusal.expect("there is an editable file"))?;
-    draft.changed.insert(path, changed);
+    draft.changed.insert(path, Some(changed));
     Ok(())
 }
 
@@ -93,7 +110,7 @@ fn parse(text: &str, is_fenced: bool) -> Result<Vec<FilePatch<'_>>, Rejection> {
             || line.starts_with("Only in ")
         {
             return Err(Reason::Contract.because(format!(
-                "the set of files and their modes may not change, and the diff has: {line}"
+                "only text may change, and the diff has: {line}. Give a renamed file as one removed and one added"
             )));
         }
         if is_file_header(rest) {
@@ -201,10 +218,6 @@ fn file_name(header: &str) -> String {
 
 /// The file that a header means. Folders before the project's own, such as `b/`, are dropped.
 fn resolve([old, new]: &[String; 2], draft: &Draft) -> Result<RelPath, Rejection> {
-    if old == "/dev/null" || new == "/dev/null" {
-        return Err(Reason::Contract
-            .because("the set of files may not change, and the diff adds or deletes one"));
-    }
     let in_parent = |name: &String| {
         let path = RelPath::new(name).ok()?;
         let tails = path.as_str().match_indices('/').map(|(slash, _)| &path.as_str()[slash + 1..]);

@@ -5,11 +5,13 @@ use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
 /// An empty file still takes an inode and a folder entry.
 const SMALLEST_FILE_BYTES: u64 = 4096;
+const LONGEST_STOP: Duration = Duration::from_millis(200);
 
 #[derive(Default)]
 pub(super) struct Census {
@@ -33,13 +35,32 @@ impl Census {
         census
     }
 
+    /// The CPU clock of a thread is exact only once it is off its core.
+    pub fn once_stopped(group: Pid) -> Self {
+        let is_running = |pid: &Pid| {
+            let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+            let mut stats = threads.flat_map(|thread| fs::read(thread.path().join("stat")));
+            stats.any(|stat| {
+                String::from_utf8_lossy(&stat)
+                    .rsplit_once(") ")
+                    .is_some_and(|(_, fields)| fields.starts_with('R'))
+            })
+        };
+        let (members, began) = (Self::of_group(group).members, Instant::now());
+        while members.iter().any(is_running) && began.elapsed() < LONGEST_STOP {
+            std::thread::sleep(Duration::from_micros(50));
+        }
+        Self::of_group(group)
+    }
+
     fn count(&mut self, pid: Pid) -> Option<()> {
         let read = |path: String| Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned());
         let stat = read(format!("/proc/{pid}/stat"))?;
         // The fields follow the process's name, which may hold anything.
         let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').collect();
-        let ticks: u64 = fields.get(11..15)?.iter().flat_map(|field| field.parse::<u64>()).sum();
-        self.cpu_seconds += ticks as f64 / rustix::param::clock_ticks_per_second() as f64;
+        let reaped: u64 = fields.get(13..15)?.iter().flat_map(|field| field.parse::<u64>()).sum();
+        self.cpu_seconds +=
+            cpu_seconds(pid)? + reaped as f64 / rustix::param::clock_ticks_per_second() as f64;
         self.tasks += fields.get(17)?.parse::<u64>().ok()?;
         // A first thread that has exited shows no memory, so ask the newest.
         let thread = fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten().last()?;
@@ -91,6 +112,16 @@ impl Census {
         }
         total
     }
+}
+
+fn cpu_seconds(pid: Pid) -> Option<f64> {
+    let (mut clock, mut used) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+    // SAFETY: each call writes only to the value that it is given.
+    let is_read = unsafe {
+        libc::clock_getcpuclockid(pid.as_raw_pid(), &mut clock) == 0
+            && libc::clock_gettime(clock, &mut used) == 0
+    };
+    is_read.then_some(used.tv_sec as f64 + used.tv_nsec as f64 * 1e-9)
 }
 
 fn is_in_group(pid: Pid, group: Pid) -> bool {

@@ -7,6 +7,7 @@ mod broker;
 mod census;
 mod confine;
 mod files;
+mod resident;
 mod syscalls;
 mod watchdog;
 
@@ -19,6 +20,8 @@ use rustix::process::{DumpableBehavior, getpid, set_child_subreaper, set_dumpabl
 pub(crate) use files::landlock_abi;
 
 use self::confine::Confinement;
+use self::resident::Resident;
+use self::watchdog::Watch;
 use crate::wire::{self, Report, Site};
 use crate::{Backend, Ending, Job, Usage};
 
@@ -43,15 +46,28 @@ fn serve() -> io::Result<()> {
         broker::start(site.write.clone())?;
     }
     let confinement = &*Box::leak(Box::new(Confinement::new(site)?));
+    let mut resident = None;
     while let Some(streams) = wire::receive_streams(&socket)? {
-        let job: Job = wire::receive(&socket)?;
-        let report = match confinement.start(&job, &streams)? {
-            Ok(started) => {
-                watchdog::watch(job.limits, &confinement.site.write, started, &streams, &socket)?
+        let (job, is_resident): (Job, bool) = wire::receive(&socket)?;
+        let report = if is_resident {
+            match resident
+                .take()
+                .map_or_else(|| Resident::start(confinement, &job, &streams), |live| Ok(Ok(live)))?
+            {
+                Ok(live) => Ok(resident.insert(live).ask(job.limits, &streams, &socket)?),
+                Err(cause) => Err(cause),
             }
-            Err(cause) => Report { ending: Ending::NotStarted(cause), usage: Usage::default() },
+        } else {
+            match confinement.start(&job, &streams)? {
+                Ok(started) => Ok(Watch::new(job.limits, &confinement.site.write, started)
+                    .until_it_ends(&streams, &socket)?),
+                Err(cause) => Err(cause),
+            }
         };
-        wire::send(&socket, &report)?;
+        let not_started =
+            |cause| Report { ending: Ending::NotStarted(cause), usage: Usage::default() };
+        wire::send(&socket, &report.unwrap_or_else(not_started))?;
+        resident.iter_mut().try_for_each(|live| live.rest(&socket))?;
     }
     Ok(())
 }

@@ -17,80 +17,91 @@ use super::confine::{Started, seconds};
 use crate::wire::{Report, Streams};
 use crate::{Ending, Limit, Limits, Usage};
 
-const LOOK_EVERY: Timespec = Timespec { tv_sec: 0, tv_nsec: 25_000_000 };
+pub(super) const LOOK_EVERY: Duration = Duration::from_millis(25);
 /// Walking a large build folder may take this share of the time, and no more.
 const DISK_WALK_SHARE: f64 = 0.02;
 
-struct Watch<'a> {
+pub(super) struct Watch {
     limits: Limits,
-    writable: &'a [PathBuf],
-    started: Started,
-    streams: &'a Streams,
+    writable: &'static [PathBuf],
+    /// What the job uses is counted from these clocks.
+    pub started: Started,
     status: Option<ExitStatus>,
     reaped_cpu_seconds: f64,
     peak_memory_bytes: u64,
     next_disk_walk: Instant,
 }
 
-pub(super) fn watch(
-    limits: Limits,
-    writable: &[PathBuf],
-    started: Started,
-    streams: &Streams,
-    lifeline: &UnixStream,
-) -> io::Result<Report> {
-    let next_disk_walk = Instant::now();
-    let mut watch = Watch {
-        limits,
-        writable,
-        reaped_cpu_seconds: 0.0,
-        started,
-        streams,
-        status: None,
-        peak_memory_bytes: 0,
-        next_disk_walk,
-    };
-    let stopped = watch.until_it_ends(lifeline);
-    // Whatever the first process left running is part of the job: it dies now, on the clock.
-    let _ = kill_process_group(watch.started.pid, Signal::KILL);
-    watch.reap(0);
-    let usage = watch.usage();
-    watch.next_disk_walk = next_disk_walk;
-    let excess = watch.excess(&Census::default(), usage).map(Ending::Exceeded);
-    let ending = stopped?.or(excess).unwrap_or_else(|| watch.own_ending());
-    Ok(Report { ending, usage })
+/// Waits until one of `events` happens, or for `longest`.
+pub(super) fn wait_for(events: &mut [PollFd], longest: Duration) -> io::Result<()> {
+    match poll(events, Some(&Timespec::try_from(longest).map_err(io::Error::other)?)) {
+        Ok(_) | Err(Errno::INTR) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
 }
 
-impl Watch<'_> {
+impl Watch {
+    pub fn new(limits: Limits, writable: &'static [PathBuf], started: Started) -> Self {
+        Self {
+            limits,
+            writable,
+            started,
+            status: None,
+            reaped_cpu_seconds: 0.0,
+            peak_memory_bytes: 0,
+            next_disk_walk: Instant::now(),
+        }
+    }
+
+    pub fn until_it_ends(mut self, streams: &Streams, lifeline: &UnixStream) -> io::Result<Report> {
+        let stopped = self.wait(streams, lifeline);
+        let report = self.end(streams);
+        Ok(Report { ending: stopped?.unwrap_or(report.ending), ..report })
+    }
+
     /// Returns why the job must be stopped, or nothing if it ended by itself.
-    fn until_it_ends(&mut self, lifeline: &UnixStream) -> io::Result<Option<Ending>> {
+    fn wait(&mut self, streams: &Streams, lifeline: &UnixStream) -> io::Result<Option<Ending>> {
         let exit = pidfd_open(self.started.pid, PidfdFlags::empty())?;
         loop {
             let mut events =
                 [PollFd::new(lifeline, PollFlags::IN), PollFd::new(&exit, PollFlags::IN)];
-            match poll(&mut events, Some(&LOOK_EVERY)) {
-                Ok(_) | Err(Errno::INTR) => {}
-                Err(error) => return Err(error.into()),
-            }
+            wait_for(&mut events, LOOK_EVERY)?;
             if !events[0].revents().is_empty() {
                 return Ok(Some(Ending::Cancelled));
             }
             if !self.reap(libc::WNOHANG) {
                 return Ok(None);
             }
-            // Read before the census, so that a process reaped in between isn't counted twice.
-            let usage = self.usage();
-            let census = Census::of_group(self.started.pid);
-            self.peak_memory_bytes = self.peak_memory_bytes.max(census.memory_bytes);
-            let excess = self.excess(&census, usage);
-            if excess.is_some() || self.status.is_some() {
+            let excess = self.excess(&Census::of_group(self.started.pid), streams);
+            if excess.is_some() || self.has_ended() {
                 return Ok(excess.map(Ending::Exceeded));
             }
         }
     }
 
+    /// Whatever the first process left running is part of the job: it dies now, on the clock.
+    pub fn end(&mut self, streams: &Streams) -> Report {
+        self.kill();
+        let (nobody, own_ending) = (Census::default(), self.own_ending());
+        let usage = self.usage(&nobody);
+        self.next_disk_walk = Instant::now();
+        Report { ending: self.excess(&nobody, streams).map_or(own_ending, Ending::Exceeded), usage }
+    }
+
+    pub fn kill(&mut self) {
+        // Once all are reaped, the group's number may be another's.
+        if self.reap(libc::WNOHANG) {
+            let _ = kill_process_group(self.started.pid, Signal::KILL);
+            self.reap(0);
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.status.is_some()
+    }
+
     /// Collects the processes that have ended, and says whether any is left.
-    fn reap(&mut self, options: libc::c_int) -> bool {
+    pub fn reap(&mut self, options: libc::c_int) -> bool {
         loop {
             // SAFETY: all zeros is a valid `rusage`, and the call writes only to it and the status.
             let (pid, status, used) = unsafe {
@@ -112,32 +123,38 @@ impl Watch<'_> {
         }
     }
 
-    /// The time so far, and the CPU time of the processes that have been reaped.
-    fn usage(&self) -> Usage {
+    /// What has been used so far. `alive` must be newer than the last reaping, or a process counts twice.
+    pub fn usage(&self, alive: &Census) -> Usage {
         Usage {
-            cpu_seconds: (self.reaped_cpu_seconds - self.started.cpu_seconds).max(1e-6),
+            cpu_seconds: (self.reaped_cpu_seconds + alive.cpu_seconds - self.started.cpu_seconds)
+                .max(1e-6),
             wall_seconds: seconds(ClockId::Monotonic) - self.started.wall_seconds,
-            peak_memory_bytes: self.peak_memory_bytes,
+            peak_memory_bytes: self.peak_memory_bytes.max(alive.memory_bytes),
         }
     }
 
-    fn excess(&mut self, alive: &Census, usage: Usage) -> Option<Limit> {
-        let limits = self.limits;
-        let output: u64 =
-            self.streams[1..].iter().flat_map(|s| s.metadata()).map(|m| m.len()).sum();
+    pub fn excess(&mut self, alive: &Census, streams: &Streams) -> Option<Limit> {
+        let (limits, usage) = (self.limits, self.usage(alive));
+        let output: u64 = streams[1..].iter().flat_map(|s| s.metadata()).map(|m| m.len()).sum();
+        self.peak_memory_bytes = usage.peak_memory_bytes;
         if alive.tasks > limits.processes {
             Some(Limit::Processes)
-        } else if usage.peak_memory_bytes.max(alive.memory_bytes) > limits.memory_bytes {
+        } else if usage.peak_memory_bytes > limits.memory_bytes {
             Some(Limit::Memory)
         } else if output > limits.output_bytes {
             Some(Limit::Output)
-        } else if usage.cpu_seconds + alive.cpu_seconds > limits.cpu_seconds {
+        } else if usage.cpu_seconds > limits.cpu_seconds {
             Some(Limit::CpuTime)
         } else if usage.wall_seconds > limits.wall_seconds {
             Some(Limit::WallTime)
         } else {
             self.disk_is_overfull(alive).then_some(Limit::Scratch)
         }
+    }
+
+    /// The limits hold for each request of a resident job, and may differ between them.
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.limits = limits;
     }
 
     fn disk_is_overfull(&mut self, alive: &Census) -> bool {

@@ -1,23 +1,34 @@
 //! What differs between languages. Adding one means an implementation and a line in [`LANGUAGES`].
 
+mod c;
+mod csharp;
 mod python;
 mod rust;
 
 use std::ops::Range;
 
 use hardwon_core::{Blobs, RelPath, Result, Snapshot};
-use tree_sitter::Node;
 
 use crate::Tripwire;
+use crate::outline::{Function, Kind, Outline};
 use crate::syntax::Syntax;
 
-const LANGUAGES: &[&dyn Language] = &[&rust::Rust, &python::Python];
+const LANGUAGES: &[&dyn Language] =
+    &[&rust::Rust, &python::Python, &c::C, &c::CPP, &csharp::CSharp];
 
 const UNDER_TEST: &str = "a way to detect that it is under test";
+const DIRECTIVE: &str = "a directive";
+const EXIT: &str = "an exit from the program";
+const REFLECTION: &str = "reflection";
 
 pub(crate) fn language_of(path: &RelPath) -> Option<&'static dyn Language> {
     let (_, extension) = path.file_name().rsplit_once('.')?;
     LANGUAGES.iter().copied().find(|language| language.extensions().contains(&extension))
+}
+
+/// The name of the language that a file is in, if hardwon can edit that.
+pub fn language_name(path: &RelPath) -> Option<&'static str> {
+    language_of(path).map(Language::name)
 }
 
 pub(crate) trait Language: Sync {
@@ -43,18 +54,28 @@ pub(crate) trait Language: Sync {
     /// A whole text whose one function has this loose body.
     fn function_around(&self, body: &str) -> String;
 
-    /// Paths, and folders ending in `/`, that are frozen whatever the task says, each with why.
+    /// Where all functions are members: a whole text around some that have no type around them.
+    fn type_around(&self, _members: &str) -> Option<String> {
+        None
+    }
+
+    /// Paths, and folders ending in `/`, that this language's build files freeze, each with why.
     fn frozen_paths(
         &self,
-        project: &Snapshot,
-        blobs: &Blobs,
-    ) -> Result<Vec<(String, &'static str)>>;
+        _project: &Snapshot,
+        _blobs: &Blobs,
+    ) -> Result<Vec<(String, &'static str)>> {
+        Ok(Vec::new())
+    }
 
-    /// What in `body` reaches beyond it.
-    fn reaches(&self, syntax: &Syntax, body: Node) -> Vec<Reach>;
+    /// What in a body, or in a private declaration, reaches beyond it.
+    fn reaches(&self, syntax: &Syntax, range: Range<usize>) -> Vec<Reach>;
 
     /// [`Language::reaches`] in words, for a proposer.
     fn forbidden(&self) -> &'static str;
+
+    /// What counts as private, in words.
+    fn private_means(&self) -> &'static str;
 
     /// The modules that a pure file may use, if the language has rules for such files.
     fn pure_library(&self) -> Option<String> {
@@ -66,37 +87,29 @@ pub(crate) trait Language: Sync {
         None
     }
 
-    /// The declarations at the top of a text.
-    fn declarations(&self, syntax: &Syntax) -> Vec<Declaration>;
-
     /// The import that a reply surely meant, if it uses `name` without one.
-    fn usual_import(&self, name: &str) -> Option<String>;
+    fn usual_import(&self, _name: &str) -> Option<String> {
+        None
+    }
 
-    /// Where in `body` a first statement can go.
-    fn entry(&self, syntax: &Syntax, body: Node) -> usize;
+    /// A declaration as it is written inside a body, if it can be.
+    fn inside_body(&self, _kind: Kind, text: &str) -> Option<String> {
+        Some(text.to_owned())
+    }
 
-    /// A statement that sets `tripwire` off.
-    fn trip(&self, syntax: &Syntax, function: &Function, tripwire: &Tripwire, id: usize) -> String;
-}
+    /// The function's body, changed so that entering it sets `tripwire` off.
+    fn planted(
+        &self,
+        syntax: &Syntax,
+        function: &Function,
+        tripwire: &Tripwire,
+        id: usize,
+    ) -> String;
 
-#[derive(Default)]
-pub(crate) struct Outline {
-    /// The editable functions, outermost only, in order.
-    pub functions: Vec<Function>,
-    pub hidden: Vec<Range<usize>>,
-    pub test_modules: Vec<String>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Function {
-    /// With the types and modules around it, joined by `::`.
-    pub name: String,
-    pub whole: Range<usize>,
-    /// What a reply has to repeat exactly. Visibility is left out, since replies often drop it.
-    pub signature: Range<usize>,
-    pub body: Range<usize>,
-    /// It can run in the compiler, so it can't leave a mark on disk.
-    pub is_constant: bool,
+    /// What goes before and after a file in which the bodies `ids` are planted.
+    fn around_planted(&self, _tripwire: &Tripwire, _ids: Range<usize>) -> [String; 2] {
+        Default::default()
+    }
 }
 
 /// Something in a body that has an effect outside it.
@@ -109,10 +122,53 @@ pub(crate) struct Reach {
     pub at_run_time: bool,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Declaration {
-    /// What it defines, imports or extends.
-    pub names: Vec<String>,
-    pub range: Range<usize>,
-    pub is_import: bool,
+/// Names, what they are, and whether the sandbox deals with that at run time.
+type Uses = &'static [(&'static [&'static str], &'static str, bool)];
+
+/// The words up to the end of the first bracketed group, or of the statement.
+fn construct<'w>(ahead: &'w [&'w str]) -> &'w [&'w str] {
+    // The parameters of an unsafe function or impl come before the part that matters.
+    let needs_braces = matches!(ahead[0], "unsafe" | "extern" | "impl" | "fixed");
+    let mut depth = 0;
+    let end = ahead.iter().position(|&word| {
+        depth += i32::from(matches!(word, "(" | "[" | "[[" | "{"))
+            - i32::from(matches!(word, ")" | "]" | "]]" | "}"));
+        depth < 0
+            || depth == 0
+                && (matches!(word, "}" | ";") || matches!(word, ")" | "]" | "]]") && !needs_braces)
+    });
+    &ahead[..end.map_or(ahead.len(), |end| end + 1)]
+}
+
+/// The directives in `range`, and the names in it that `uses` lists, alone or as `owner.name`.
+fn directives_and_uses(syntax: &Syntax, range: Range<usize>, uses: Uses) -> Vec<Reach> {
+    let tokens = syntax.tokens_in(&range);
+    let words: Vec<&str> = tokens.iter().map(|token| token.text.trim_start_matches('@')).collect();
+    let mut reaches = Vec::new();
+    for (index, token) in tokens.iter().enumerate().filter(|(_, token)| !token.is_literal) {
+        let (word, ahead) = (words[index], &words[index..]);
+        let is_named = |name: &&str| match name.split_once('.') {
+            Some((owner, "")) => ahead.starts_with(&[owner, "."]),
+            Some((owner, member)) => ahead.starts_with(&[owner, ".", member]),
+            None => word == *name,
+        };
+        // An escape or a spliced line could spell any name.
+        if word.starts_with('#') || word.contains('\\') || ahead.starts_with(&["%", ":"]) {
+            let line = syntax.text[token.start..].trim_start().lines().next().unwrap_or_default();
+            reaches.push(Reach {
+                what: DIRECTIVE,
+                form: line.trim().to_owned(),
+                at_run_time: false,
+            });
+        } else if let Some(&(_, what, at_run_time)) =
+            uses.iter().find(|(names, ..)| names.iter().any(is_named))
+        {
+            reaches.push(Reach {
+                what,
+                form: if at_run_time { word.into() } else { construct(ahead).join(" ") },
+                at_run_time,
+            });
+        }
+    }
+    reaches
 }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use hardwon_core::{Blobs, Brief, CatalogEntry, Digest, RelPath, Result, Snapshot, SourceView};
 
-use super::{Surface, reparse, text};
+use super::{Scope, Surface, reparse, text};
 use crate::Body;
 use crate::catalog::{Catalog, inner_nodes, position};
+use crate::languages::language_of;
 
 /// The most source in one request.
 const MAX_SOURCE_BYTES: usize = 48_000;
@@ -18,9 +19,10 @@ const MAX_NAMED_FILES: usize = 20;
 const HOW_TO_REPLY: &str = "\
 Reply with one or two sentences on why your change should help, then the code. Give each changed \
 function whole, with its name and signature as they are, in a fenced block with its file's path \
-on the line before. Keep a method inside its impl. A unified diff works too. Give one version only, \
+on the line before. Keep a method inside its type. A unified diff works too. Give one version only, \
 and leave out what you don't change.";
 const ELISION: &str = "{ /* not shown */ }";
+const INDENTED_ELISION: &str = "...  # not shown";
 
 struct File<'a> {
     path: &'a RelPath,
@@ -128,15 +130,24 @@ impl Surface {
         let languages: BTreeSet<_> = self
             .editable
             .values()
-            .map(|language| (language.name(), language.forbidden()))
+            .map(|language| (language.name(), language.private_means(), language.forbidden()))
             .collect();
-        let forbidden =
-            languages.iter().map(|(name, forbidden)| format!(" In {name}, add no {forbidden}."));
-        "Change only the bodies of existing functions; several may change together. Signatures, attributes, \
-         imports, other items, tests and the set of files stay exactly as they are, so put any import or \
-         helper that you need inside the body."
-            .to_owned()
-            + &forbidden.collect::<String>()
+        let rule = match self.scope {
+            Scope::Bodies => {
+                "Change only the bodies of existing functions; several may change together. Signatures, attributes, \
+                 imports, other items, tests and the set of files stay exactly as they are, so put any import or \
+                 helper that you need inside the body."
+            }
+            _ => {
+                "Change function bodies, imports, inlining hints and private declarations, and add private helpers as \
+                 you need them. Public signatures, attributes, fields, tests and the set of files stay as they are."
+            }
+        };
+        let particulars = |(name, private, forbidden): &(&str, &str, &str)| match self.scope {
+            Scope::Bodies => format!(" In {name}, add no {forbidden}."),
+            _ => format!(" In {name}, private means {private}; add no {forbidden}."),
+        };
+        rule.to_owned() + &languages.iter().map(particulars).collect::<String>()
     }
 }
 
@@ -173,9 +184,14 @@ impl File<'_> {
                 })
                 .collect();
         }
+        let elision = if language_of(self.path).is_some_and(|language| language.is_indented()) {
+            INDENTED_ELISION
+        } else {
+            ELISION
+        };
         let hidden = self.catalog.hidden.iter().map(|range| (range.clone(), ""));
         let mut cuts: Vec<_> =
-            elided.iter().map(|(_, body)| (body.range(), ELISION)).chain(hidden).collect();
+            elided.iter().map(|(_, body)| (body.range(), elision)).chain(hidden).collect();
         cuts.sort_by_key(|(range, _)| range.start);
         let (mut view, mut copied) = (String::new(), 0);
         for (range, stand_in) in cuts {

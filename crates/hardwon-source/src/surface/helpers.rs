@@ -1,116 +1,270 @@
-//! Finds which of a reply's imports and helper items belong inside which body.
+//! Finds a place for each import and helper that came beside a reply's functions.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use hardwon_core::{Reason, Rejection, RelPath};
 
-use crate::languages::{Declaration, Language};
-use crate::syntax::{Syntax, words};
+use super::Scope;
+use crate::layout::{dedented, line_before};
+use crate::outline::{Declaration, Kind};
+use crate::syntax::{Syntax, joined, words};
 
 /// An import or item that came beside the functions.
+#[derive(Clone)]
 pub(super) struct Helper {
-    names: Vec<String>,
+    declaration: Declaration,
     text: String,
     form: String,
-    is_import: bool,
     /// The files that its block of code was about. With none, it may serve any.
     files: Vec<RelPath>,
 }
 
 impl Helper {
-    pub fn new(declaration: Declaration, syntax: &Syntax, files: Vec<RelPath>) -> Self {
-        let form = form_of(&declaration, syntax);
-        let Declaration { names, range, is_import } = declaration;
-        Self { names, text: syntax.text[range].to_owned(), form, is_import, files }
+    pub fn new(declaration: &Declaration, syntax: &Syntax, files: Vec<RelPath>) -> Self {
+        Self {
+            declaration: declaration.clone(),
+            text: dedented(syntax, declaration.range.clone()),
+            form: form_of(declaration, syntax),
+            files,
+        }
+    }
+
+    fn is_import(&self) -> bool {
+        self.declaration.is_import()
     }
 }
 
-/// The helpers that one file lacks.
-pub(super) struct Helpers<'h> {
-    language: &'static dyn Language,
-    declared: HashSet<String>,
-    new: Vec<&'h Helper>,
+/// The helpers that one file lacks or has otherwise.
+pub(super) struct Helpers<'f> {
+    file: &'f Syntax<'f>,
+    path: &'f RelPath,
+    scope: Scope,
+    declared: HashSet<&'f str>,
+    /// For inside the bodies that use them.
+    local: Vec<Helper>,
+    /// For the file itself.
+    added: Vec<Helper>,
+    replaced: Vec<(Range<usize>, Helper)>,
 }
 
-impl<'h> Helpers<'h> {
-    /// Refuses a helper that is really a change to one of the file's own items.
-    pub fn new_to(file: &Syntax, path: &RelPath, helpers: &'h [Helper]) -> Result<Self, Rejection> {
-        let declarations = file.language.declarations(file);
-        let mut forms: HashSet<String> =
-            declarations.iter().map(|declaration| form_of(declaration, file)).collect();
-        let declared: HashSet<String> =
-            declarations.into_iter().flat_map(|declaration| declaration.names).collect();
-        let mut new = Vec::new();
-        for helper in
-            helpers.iter().filter(|helper| helper.files.is_empty() || helper.files.contains(path))
-        {
-            let is_known = helper.names.iter().all(|name| name != "*" && declared.contains(name));
-            match (forms.insert(helper.form.clone()), is_known, helper.is_import) {
-                (true, false, _) => new.push(helper),
-                (true, true, false) => {
-                    let detail = format!(
-                        "it changes `{}` in {path}, which is not an editable body",
-                        helper.names[0]
-                    );
-                    return Err(Reason::Contract.because(detail));
+impl<'f> Helpers<'f> {
+    /// Refuses a helper that is really a change to something that the scope freezes.
+    pub fn new_to(
+        file: &'f Syntax<'f>,
+        path: &'f RelPath,
+        scope: Scope,
+        helpers: &[Helper],
+    ) -> Result<Self, Rejection> {
+        let declarations = &file.outline().declarations;
+        let mut forms: HashSet<String> = declarations
+            .iter()
+            .filter(|own| helpers.iter().any(|helper| helper.declaration.names == own.names))
+            .map(|own| form_of(own, file))
+            .collect();
+        let declared = declarations
+            .iter()
+            .filter(|own| !own.is_member)
+            .flat_map(|own| &own.names)
+            .map(String::as_str)
+            .collect();
+        let mut sorted = Self {
+            file,
+            path,
+            scope,
+            declared,
+            local: Vec::new(),
+            added: Vec::new(),
+            replaced: Vec::new(),
+        };
+        let may_change = |declaration: &Declaration| {
+            scope == Scope::Any || scope == Scope::Private && declaration.is_private
+        };
+        for helper in helpers.iter().filter(|helper| {
+            (helper.files.is_empty() || helper.files.contains(path))
+                && forms.insert(helper.form.clone())
+        }) {
+            let given = &helper.declaration;
+            let is_namesake = |own: &&Declaration| {
+                own.names == given.names && own.is_member == given.is_member && !own.is_import()
+            };
+            match declarations.iter().filter(is_namesake).collect::<Vec<_>>()[..] {
+                _ if helper.is_import()
+                    && given
+                        .names
+                        .iter()
+                        .all(|name| name != "*" && sorted.declared.contains(name.as_str())) => {}
+                [own] if may_change(own) && own.kind == given.kind => {
+                    sorted.replaced.push((own.range.clone(), helper.clone()))
                 }
-                _ => {}
+                [_, ..] if !helper.is_import() => {
+                    return Err(Reason::Contract.because(format!(
+                        "it changes `{}` in {path}, which is not an editable body",
+                        given.names[0]
+                    )));
+                }
+                _ if may_change(given) => sorted.added.push(helper.clone()),
+                _ => sorted.local.push(helper.clone()),
             }
         }
-        Ok(Self { language: file.language, declared, new })
+        Ok(sorted)
     }
 
     /// What has to go at the top of `body`, imports first. `in_any_body` has the words of all new bodies.
-    pub fn needed_by(&self, body: &str, in_any_body: &HashSet<&str>) -> Vec<String> {
+    pub fn needed_by(
+        &self,
+        body: &str,
+        in_any_body: &HashSet<&str>,
+    ) -> Result<Vec<String>, Rejection> {
         let in_items: HashSet<&str> = self
-            .new
+            .local
             .iter()
-            .filter(|helper| !helper.is_import)
+            .filter(|helper| !helper.is_import())
             .flat_map(|helper| words(&helper.text))
             .collect();
         let is_named =
             |name: &String| in_any_body.contains(name.as_str()) || in_items.contains(name.as_str());
-        // Nothing names an imported trait, so such an import goes into every body.
-        let is_wanted = |helper: &Helper, used: &HashSet<&str>| {
-            helper.names.iter().any(|name| used.contains(name.as_str()))
-                || helper.is_import && !helper.names.iter().any(is_named)
+        // Nothing names an imported trait or namespace, so such an import goes into every body.
+        let is_wanted = |Helper { declaration, .. }: &Helper, used: &HashSet<&str>| {
+            declaration.names.iter().any(|name| used.contains(name.as_str()))
+                || declaration.is_import() && !declaration.names.iter().any(is_named)
         };
         let (mut used, mut needed, mut waiting) =
-            (words(body).collect(), Vec::new(), self.new.clone());
+            (words(body).collect(), Vec::new(), Vec::from_iter(&self.local));
         waiting.retain(|helper| !body.contains(&helper.text));
         while let Some(index) = waiting.iter().position(|helper| is_wanted(helper, &used)) {
             let helper = waiting.remove(index);
             used.extend(words(&helper.text));
             needed.push(helper);
         }
-        needed.sort_by_key(|helper| !helper.is_import);
-        let texts: Vec<String> = needed.iter().map(|helper| helper.text.clone()).collect();
-        [self.forgotten_imports(&(texts.concat() + body), &used), texts].concat()
+        needed.sort_by_key(|helper| (!helper.is_import(), helper.declaration.range.start));
+        let mut texts =
+            needed.iter().map(|helper| self.inside_body(helper)).collect::<Result<Vec<_>, _>>()?;
+        texts.retain(|text| !text.is_empty());
+        let forgotten = if self.scope == Scope::Bodies {
+            self.forgotten_imports(&(texts.join("\n") + "\n" + body))
+        } else {
+            Vec::new()
+        };
+        Ok([forgotten, texts].concat())
     }
 
-    fn forgotten_imports(&self, code: &str, used: &HashSet<&str>) -> Vec<String> {
+    /// The changes to the file outside `bodies`, which are the new ones. The first of them is at `user`.
+    pub fn changes(&self, bodies: &str, user: usize) -> Vec<(Range<usize>, String)> {
+        let (file, outline) = (self.file, self.file.outline());
+        let mut changes: Vec<_> = self
+            .replaced
+            .iter()
+            .map(|(range, helper)| {
+                (range.clone(), crate::layout::indented(file, &helper.text, range.start))
+            })
+            .collect();
+        let around =
+            || outline.declarations.iter().filter(|declaration| declaration.range.contains(&user));
+        for helper in self.added.iter().filter(|helper| !helper.is_import()) {
+            let outer = around()
+                .find(|outer| outer.kind == Kind::Type)
+                .filter(|_| !helper.declaration.is_member);
+            changes.extend(
+                outer
+                    .or(around().next_back())
+                    .map(|anchor| line_before(file, &format!("{}\n", helper.text), anchor.lead)),
+            );
+        }
+        let code = self
+            .added
+            .iter()
+            .chain(self.replaced.iter().map(|(_, helper)| helper))
+            .fold(bodies.to_owned(), |code, helper| code + "\n" + &helper.text);
+        let forgotten =
+            if self.scope == Scope::Bodies { Vec::new() } else { self.forgotten_imports(&code) };
+        // In a module inside the file, an import at the top would not be seen.
+        let space = around().rfind(|outer| {
+            outer.kind == Kind::Space && file.language.usual_import("HashSet").is_some()
+        });
+        let mut peers = outline
+            .outermost(|declaration| {
+                space.is_none_or(|space| {
+                    space.range.start < declaration.range.start
+                        && declaration.range.end <= space.range.end
+                })
+            })
+            .peekable();
+        let first = peers.peek().map_or(0, |first| first.lead);
+        let last_import = peers
+            .take_while(|peer| peer.range.start <= user)
+            .filter(|peer| peer.is_import())
+            .last();
+        for import in self
+            .added
+            .iter()
+            .filter(|helper| helper.is_import())
+            .map(|helper| helper.text.clone())
+            .chain(forgotten)
+        {
+            changes.push(match last_import {
+                Some(last) => crate::layout::line_after(file, &import, last.range.clone()),
+                None => line_before(file, &format!("{import}\n"), first),
+            });
+        }
+        changes
+    }
+
+    fn inside_body(&self, Helper { declaration, text, .. }: &Helper) -> Result<String, Rejection> {
+        let language = self.file.language;
+        // Where a function can be free, one that is a member needs its type.
+        let needs_type = declaration.is_member && language.type_around("").is_none();
+        language.inside_body(declaration.kind, text).filter(|_| !needs_type).ok_or_else(|| {
+            let rule = match self.scope {
+                Scope::Bodies => "only bodies may change, and that can't go inside one".into(),
+                _ => {
+                    format!("only private declarations may be added: {}", language.private_means())
+                }
+            };
+            Reason::Contract.because(format!(
+                "it adds `{}` to {}; {rule}",
+                hardwon_core::clip(&declaration.names[0], 80),
+                self.path
+            ))
+        })
+    }
+
+    fn forgotten_imports(&self, code: &str) -> Vec<String> {
         if self.declared.contains("*") || code.contains("::*") {
             return Vec::new();
         }
-        let imports =
-            code.match_indices("use ").flat_map(|(start, _)| code[start..].split(';').next());
+        let imports = ["use ", "import "]
+            .into_iter()
+            .flat_map(|word| code.match_indices(word))
+            .flat_map(|(start, _)| code[start..].split([';', '\n']).next());
         let imported: HashSet<&str> = imports.flat_map(words).collect();
-        let is_provided = |name: &str| {
-            self.declared.contains(name)
-                || imported.contains(name)
-                || code.contains(&format!("::{name}"))
+        let is_used = |name: &str| {
+            code.match_indices(name).any(|(at, _)| {
+                code[at + name.len()..].starts_with(['.', '(', ':', '<'])
+                    && !code[..at].ends_with(|c: char| c.is_alphanumeric() || "._:".contains(c))
+            })
         };
-        let usual = used
-            .iter()
-            .filter_map(|name| self.language.usual_import(name).filter(|_| !is_provided(name)));
-        let mut forgotten: Vec<String> = usual.collect();
-        forgotten.sort();
-        forgotten
+        let is_missing = |name: &&str| {
+            !self.declared.contains(name)
+                && !imported.contains(name)
+                && !code.contains(&format!("{name} ="))
+                && is_used(name)
+        };
+        let usual: std::collections::BTreeSet<(&str, String)> = words(code)
+            .filter_map(|name| Some((name, self.file.language.usual_import(name)?)))
+            .collect();
+        usual.into_iter().filter(|(name, _)| is_missing(name)).map(|(_, import)| import).collect()
     }
 }
 
-/// The declaration's tokens, without its attributes.
+/// The declaration's tokens, without attributes that stand before it.
 fn form_of(declaration: &Declaration, syntax: &Syntax) -> String {
-    let node = syntax.root().first_named_child_for_byte(declaration.range.end - 1);
-    node.map_or(String::new(), |node| syntax.normal_form(node))
+    let mut tokens = &syntax.tokens_in(&declaration.range)[..];
+    while tokens.first().is_some_and(|token| token.text == "#") {
+        tokens = &tokens[tokens
+            .iter()
+            .position(|token| token.text == "]" && token.within == "attribute_item")
+            .map_or(tokens.len(), |end| end + 1)..];
+    }
+    joined(tokens)
 }

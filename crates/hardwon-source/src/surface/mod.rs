@@ -2,18 +2,25 @@
 
 mod admit;
 mod brief;
+mod contract;
+mod frozen;
 mod helpers;
+mod revision;
+mod signature;
 mod snippets;
 mod tripwire;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use globset::{GlobBuilder, GlobSet};
 use hardwon_core::{
-    Blobs, Digest, Edit, Error, FileKind, Judged, Reason, Rejection, RelPath, Result, Snapshot,
+    Blobs, Digest, Edit, Error, FileKind, Judged, Reason, RelPath, Result, Snapshot,
 };
 
+pub(crate) use admit::WHOLE_FILE;
+pub use frozen::{HARNESS_FOLDER, is_test};
+pub use signature::Signature;
 pub use tripwire::Tripwire;
 
 use crate::catalog::Catalog;
@@ -26,6 +33,19 @@ const MAX_EDITABLE_BYTES: u64 = 32 << 20;
 /// Catalogs of candidates' files that are kept beside the baseline's.
 const SPARE_CATALOGS: usize = 256;
 
+/// How much of the editable files may change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    /// Function bodies only.
+    #[default]
+    Bodies,
+    /// Also imports, private helpers and constants, and inlining hints.
+    Private,
+    /// Any text file, but for tests, build scripts and the task's own.
+    Any,
+}
+
 /// What the task says about editing.
 #[derive(Clone, Debug, Default)]
 pub struct Rules {
@@ -33,6 +53,8 @@ pub struct Rules {
     pub edit: Vec<String>,
     /// The functions to show in full.
     pub focus: Vec<String>,
+    /// How much may change.
+    pub scope: Scope,
     /// Files that stay frozen even if `edit` covers them, each with why.
     pub frozen: BTreeMap<RelPath, &'static str>,
 }
@@ -56,11 +78,16 @@ impl std::fmt::Display for FileBody {
 pub struct Surface {
     focus: Vec<String>,
     editable: BTreeMap<RelPath, &'static dyn Language>,
-    /// Files that `edit` covers and that can't be edited all the same, each with why.
-    frozen: BTreeMap<RelPath, String>,
-    unparsed: Vec<String>,
-    catalogs: Mutex<HashMap<Digest, Arc<Catalog>>>,
+    scope: Scope,
+    /// Paths, and folders ending in `/`, that the task or the project's build files freeze, each with why.
+    frozen: Vec<(String, &'static str)>,
+    /// Source files that can't be catalogued, each with why.
+    unparsed: BTreeMap<RelPath, String>,
+    catalogs: Mutex<Catalogs>,
 }
+
+/// By content and language.
+type Catalogs = HashMap<(Digest, &'static str), Arc<Catalog>>;
 
 /// Patterns as people write them: `*` stays in one folder, and a folder means all below it.
 pub fn globs(patterns: &[String]) -> Result<GlobSet> {
@@ -83,75 +110,104 @@ pub fn globs(patterns: &[String]) -> Result<GlobSet> {
 impl Surface {
     /// Catalogs the files that `rules` make editable.
     pub fn new(rules: Rules, baseline: &Snapshot, blobs: &Blobs) -> Result<Self> {
+        let patterns = globs(&rules.edit)?;
+        let is_covered = |path: &RelPath| rules.scope == Scope::Any || patterns.is_match(path);
+        let sources = baseline
+            .iter()
+            .filter(|(path, entry)| is_covered(path) && entry.kind != FileKind::Link);
+        let sources: Vec<_> = sources
+            .filter_map(|(path, entry)| Some((path, entry.content, language_of(path)?)))
+            .collect();
+        let mut frozen: Vec<_> =
+            rules.frozen.iter().map(|(path, why)| (path.to_string(), *why)).collect();
+        let languages: BTreeMap<_, _> =
+            sources.iter().map(|&(.., language)| (language.name(), language)).collect();
+        for language in languages.values() {
+            frozen.extend(language.frozen_paths(baseline, blobs)?);
+        }
         let mut surface = Self {
             focus: rules.focus.clone(),
+            scope: rules.scope,
             editable: BTreeMap::new(),
-            frozen: BTreeMap::new(),
-            unparsed: Vec::new(),
+            frozen,
+            unparsed: BTreeMap::new(),
             catalogs: Mutex::default(),
         };
-        let (patterns, mut bytes) = (globs(&rules.edit)?, 0);
-        let mut by_language: HashMap<&str, Vec<(String, &str)>> = HashMap::new();
-        let mut test_modules = Vec::new();
-        for (path, entry) in baseline
+        surface.editable = sources
             .iter()
-            .filter(|(path, entry)| patterns.is_match(path) && entry.kind != FileKind::Link)
+            .filter(|(path, ..)| surface.why_always_frozen(path).is_none())
+            .map(|&(path, _, language)| (path.clone(), language))
+            .collect();
+
+        let size = |content| blobs.path(content).metadata().map_or(0, |file| file.len());
+        let wanted: Vec<_> =
+            sources.iter().filter(|(path, ..)| surface.editable.contains_key(path)).collect();
+        if wanted.iter().map(|(_, content, _)| size(*content).min(MAX_FILE_BYTES)).sum::<u64>()
+            > MAX_EDITABLE_BYTES
         {
-            let Some(language) = language_of(path) else { continue };
-            if !by_language.contains_key(language.name()) {
-                by_language.insert(language.name(), language.frozen_paths(baseline, blobs)?);
-            }
-            let mut frozen_paths = by_language[language.name()].iter();
-            let frozen = frozen_paths.find(|(frozen, _)| covers(frozen, path)).map(|(_, why)| why);
-            if let Some(why) = rules.frozen.get(path).or(frozen) {
-                surface.frozen.insert(path.clone(), (*why).to_owned());
-                continue;
-            }
-            let size = blobs.path(entry.content).metadata()?.len();
-            bytes += size.min(MAX_FILE_BYTES);
-            if bytes > MAX_EDITABLE_BYTES {
-                let message =
-                    format!("`edit` covers more than {} MiB of source", MAX_EDITABLE_BYTES >> 20);
-                return Err(Error::input(
-                    message,
-                    "Narrow it to the files that are worth making faster.",
-                ));
-            }
-            let catalog = match size {
-                0..=MAX_FILE_BYTES => surface.try_catalog(language, entry.content, blobs)?,
+            let message =
+                format!("`edit` covers more than {} MiB of source", MAX_EDITABLE_BYTES >> 20);
+            return Err(Error::input(
+                message,
+                "Narrow it to the files that are worth making faster.",
+            ));
+        }
+        for &(path, content, _) in wanted {
+            let catalog = match size(content) {
+                0..=MAX_FILE_BYTES => surface.try_catalog(path, content, blobs)?,
                 _ => Err(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)),
             };
             match catalog {
-                Ok(catalog) => {
-                    test_modules.extend(
-                        catalog.test_modules.iter().flat_map(|module| module_paths(path, module)),
-                    );
-                    surface.editable.insert(path.clone(), language);
-                }
-                Err(cause) => {
-                    surface.unparsed.push(format!("{path} can't be edited: {cause}"));
-                    surface.frozen.insert(path.clone(), cause);
-                }
+                Ok(catalog) => surface.frozen.extend(
+                    catalog
+                        .test_modules
+                        .iter()
+                        .flat_map(|module| module_paths(path, module))
+                        .map(|module| (module, "it is a test module")),
+                ),
+                Err(cause) => drop(surface.unparsed.insert(path.clone(), cause)),
             }
         }
-        for (path, _) in surface
+        surface.editable = surface
             .editable
-            .extract_if(.., |path, _| test_modules.iter().any(|module| covers(module, path)))
-        {
-            surface.frozen.insert(path, "it is a test module".into());
-        }
-        surface.check_usable(&rules, baseline, blobs)?;
+            .iter()
+            .filter(|(path, _)| surface.why_frozen(path).is_none())
+            .map(|(path, &language)| (path.clone(), language))
+            .collect();
+        surface.check_usable(&rules, sources.iter().map(|(path, ..)| *path), baseline, blobs)?;
         Ok(surface)
     }
 
-    fn check_usable(&self, rules: &Rules, baseline: &Snapshot, blobs: &Blobs) -> Result<()> {
+    fn why_always_frozen(&self, path: &RelPath) -> Option<&str> {
+        self.frozen
+            .iter()
+            .find(|(frozen, _)| covers(frozen, path))
+            .map(|(_, why)| *why)
+            .or(frozen::why(path))
+    }
+
+    fn why_frozen(&self, path: &RelPath) -> Option<&str> {
+        let is_covered = self.scope == Scope::Any || self.editable.contains_key(path);
+        let unparsed = self.unparsed.get(path).map(String::as_str);
+        self.why_always_frozen(path)
+            .or(unparsed)
+            .or((!is_covered).then_some("it is not among the editable files"))
+    }
+
+    fn check_usable<'p>(
+        &self,
+        rules: &Rules,
+        covered: impl Iterator<Item = &'p RelPath>,
+        baseline: &Snapshot,
+        blobs: &Blobs,
+    ) -> Result<()> {
         let bodies = self.bodies(baseline, blobs)?;
         if bodies.is_empty() {
-            let frozen = self
-                .frozen
-                .iter()
-                .take(5)
-                .map(|(path, why)| format!("; {path} is left out: {why}"));
+            let frozen = covered
+                .filter_map(|path| {
+                    Some(format!("; {path} is left out: {}", self.why_frozen(path)?))
+                })
+                .take(5);
             let message = format!(
                 "edit = {:?} covers no editable function{}",
                 rules.edit,
@@ -166,7 +222,14 @@ impl Surface {
         {
             None => Ok(()),
             Some(name) => Err(Error::input(
-                format!("focus names `{name}`, which is no editable function"),
+                format!(
+                    "focus names `{name}`, which is no editable function{}",
+                    self.warnings()
+                        .iter()
+                        .take(3)
+                        .map(|warning| format!("; {warning}"))
+                        .collect::<String>()
+                ),
                 format!("Choose among {}.", some_names(&bodies)),
             )),
         }
@@ -178,8 +241,11 @@ impl Surface {
     }
 
     /// Says which files were left uneditable because they can't be parsed.
-    pub fn warnings(&self) -> &[String] {
-        &self.unparsed
+    pub fn warnings(&self) -> Vec<String> {
+        self.unparsed
+            .iter()
+            .map(|(path, cause)| format!("{path} can't be edited: {cause}"))
+            .collect()
     }
 
     /// Whether the task's `focus` names this body.
@@ -189,20 +255,27 @@ impl Surface {
 
     /// Every editable body.
     pub fn bodies(&self, snapshot: &Snapshot, blobs: &Blobs) -> Result<Vec<FileBody>> {
+        self.listed(snapshot, blobs, |catalog| catalog.bodies.iter().collect())
+    }
+
+    fn listed(
+        &self,
+        snapshot: &Snapshot,
+        blobs: &Blobs,
+        list: fn(&Catalog) -> Vec<&Body>,
+    ) -> Result<Vec<FileBody>> {
         let mut bodies = Vec::new();
-        for path in self.files() {
-            let catalog = self.catalog(snapshot, path, blobs)?;
+        for path in self.files().filter(|path| snapshot.get(path).is_some()) {
             bodies.extend(
-                catalog
-                    .bodies
-                    .iter()
+                list(&*self.catalog(snapshot, path, blobs)?)
+                    .into_iter()
                     .map(|body| FileBody { path: path.clone(), body: body.clone() }),
             );
         }
         Ok(bodies)
     }
 
-    /// The bodies whose code differs between two snapshots with the same contract.
+    /// The bodies of `after` that `before` lacks or has with other code.
     pub fn edited(
         &self,
         before: &Snapshot,
@@ -210,88 +283,102 @@ impl Surface {
         blobs: &Blobs,
     ) -> Result<Vec<FileBody>> {
         let mut edited = Vec::new();
-        for (path, _) in after.differences(before) {
-            let (old, new) =
-                (self.catalog(before, path, blobs)?, self.catalog(after, path, blobs)?);
-            let changed = new
-                .bodies
+        for (path, _) in after.differences(before).filter(|(path, _)| language_of(path).is_some()) {
+            let old = before.get(path).map(|_| self.catalog(before, path, blobs)).transpose()?;
+            let known: HashSet<_> = old
                 .iter()
-                .zip(&old.bodies)
-                .filter(|(new, old)| new.fingerprint != old.fingerprint);
-            edited.extend(
-                changed.map(|(body, _)| FileBody { path: path.clone(), body: body.clone() }),
-            );
+                .flat_map(|old| &old.bodies)
+                .map(|body| (&body.function.name, &body.signature, body.fingerprint))
+                .collect();
+            let new = self.catalog(after, path, blobs)?;
+            let changed = new.bodies.iter().filter(|body| {
+                !known.contains(&(&body.function.name, &body.signature, body.fingerprint))
+            });
+            edited.extend(changed.map(|body| FileBody { path: path.clone(), body: body.clone() }));
         }
         Ok(edited)
     }
 
-    /// The hash of the set of files and of every byte outside editable bodies.
+    /// The hash of all that the scope freezes, but for inline tests where it admits new ones.
     pub fn contract(&self, snapshot: &Snapshot, blobs: &Blobs) -> Result<Digest> {
         let mut parts = Vec::new();
         for (path, entry) in snapshot.iter() {
-            let is_editable = self.editable.contains_key(path);
             parts.push((
                 path,
                 entry.kind,
-                if is_editable {
-                    self.catalog(snapshot, path, blobs)?.contract
-                } else {
-                    entry.content
+                match self.scope {
+                    Scope::Bodies if self.editable.contains_key(path) => {
+                        self.catalog(snapshot, path, blobs)?.outside_bodies
+                    }
+                    Scope::Private if self.editable.contains_key(path) => {
+                        self.catalog(snapshot, path, blobs)?.outside_private
+                    }
+                    Scope::Any if self.why_frozen(path).is_none() => continue,
+                    _ => entry.content,
                 },
             ));
         }
         Ok(Digest::of_value(&parts))
     }
 
-    /// The hash of the editable files' tokens.
+    /// The hash of what may change, with the comments and spacing of source left out.
     pub fn fingerprint(&self, snapshot: &Snapshot, blobs: &Blobs) -> Result<Digest> {
-        let files = self.files().map(|path| Ok(self.catalog(snapshot, path, blobs)?.fingerprint));
+        let is_free = |path: &RelPath| {
+            self.editable.contains_key(path)
+                || self.scope == Scope::Any && self.why_frozen(path).is_none()
+        };
+        let files =
+            snapshot.iter().filter(|(path, entry)| is_free(path) && entry.kind != FileKind::Link);
+        let files = files.map(|(path, entry)| {
+            Ok(if language_of(path).is_some() {
+                self.catalog(snapshot, path, blobs)?.fingerprint
+            } else {
+                entry.content
+            })
+        });
         Ok(Digest::of_value(&files.collect::<Result<Vec<_>>>()?))
-    }
-
-    fn language(&self, path: &RelPath) -> Result<&'static dyn Language, Rejection> {
-        self.editable.get(path).copied().ok_or_else(|| {
-            let why =
-                self.frozen.get(path).map_or("it is not among the editable files", String::as_str);
-            Reason::Contract.because(format!("{path} may not change: {why}"))
-        })
     }
 
     fn catalog(&self, snapshot: &Snapshot, path: &RelPath, blobs: &Blobs) -> Result<Arc<Catalog>> {
         let lost = |cause| Error::infrastructure(format!("{path} is no longer editable: {cause}"));
-        let (language, entry) = self
-            .editable
-            .get(path)
-            .zip(snapshot.get(path))
-            .ok_or_else(|| lost("it is gone".into()))?;
-        self.try_catalog(*language, entry.content, blobs)?.map_err(lost)
+        self.try_catalog(
+            path,
+            snapshot.get(path).ok_or_else(|| lost("it is gone".into()))?.content,
+            blobs,
+        )?
+        .map_err(lost)
     }
 
     fn try_catalog(
         &self,
-        language: &'static dyn Language,
+        path: &RelPath,
         content: Digest,
         blobs: &Blobs,
     ) -> Result<Result<Arc<Catalog>, String>> {
-        if let Some(catalog) = self.catalogs().get(&content) {
+        let language = language_of(path).expect("only source is catalogued");
+        if let Some(catalog) = self.catalogs().get(&(content, language.name())) {
             return Ok(Ok(catalog.clone()));
         }
         let text =
             String::from_utf8(blobs.read(content)?).map_err(|_| "it is not UTF-8".to_owned());
         Ok(text.and_then(|text| {
-            Ok(self.remember(content, Catalog::of(&Syntax::parse(language, &text)?)))
+            Ok(self.remember(path, content, Catalog::of(&Syntax::parse(language, &text)?)))
         }))
     }
 
-    fn remember(&self, content: Digest, catalog: Catalog) -> Arc<Catalog> {
+    fn remember(&self, path: &RelPath, content: Digest, catalog: Catalog) -> Arc<Catalog> {
         let mut catalogs = self.catalogs();
         if catalogs.len() > 2 * self.editable.len() + SPARE_CATALOGS {
             catalogs.clear();
         }
-        catalogs.entry(content).insert_entry(Arc::new(catalog)).get().clone()
+        catalogs
+            .entry((content, language_of(path).map_or("", Language::name)))
+            .insert_entry(Arc::new(catalog))
+            .get()
+            .clone()
     }
 
-    fn catalogs(&self) -> std::sync::MutexGuard<'_, HashMap<Digest, Arc<Catalog>>> {
+    fn catalogs(&self) -> std::sync::MutexGuard<'_, Catalogs> {
         self.catalogs.lock().expect("no thread panics while it holds the catalogs")
     }
 }
@@ -302,18 +389,26 @@ impl Editable for Surface {
     }
 
     fn editable_text(&self, snapshot: &Snapshot, path: &RelPath, blobs: &Blobs) -> Judged<String> {
-        self.language(path)?;
-        Ok(text(snapshot, path, blobs)?)
+        let refuse = |why| Reason::Contract.because(format!("{path} may not change: {why}"));
+        match (self.why_frozen(path), snapshot.get(path)) {
+            (Some(why), _) => Err(refuse(why).into()),
+            (None, None) => Ok(String::new()),
+            (None, Some(entry)) if entry.kind == FileKind::Link => {
+                Err(refuse("it is a link").into())
+            }
+            (None, Some(entry)) => Ok(String::from_utf8(blobs.read(entry.content)?)
+                .map_err(|_| refuse("it is not UTF-8 text"))?),
+        }
     }
 
     fn edits_between(
         &self,
         parent: &Snapshot,
         path: &RelPath,
-        changed: &str,
+        changed: Option<&str>,
         blobs: &Blobs,
     ) -> Judged<Vec<Edit>> {
-        self.changed_bodies(parent, path, changed, blobs)
+        self.changes(parent, path, changed, blobs)
     }
 
     fn edits_from_snippets(

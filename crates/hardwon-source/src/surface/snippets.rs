@@ -1,58 +1,86 @@
 //! Turns the loose code of a reply (whole functions, or a bare body) into edits.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Range;
 
 use hardwon_core::{Blobs, Edit, Judged, Reason, Rejection, RelPath, Snapshot};
 
 use super::admit::body_edit;
 use super::helpers::{Helper, Helpers};
-use super::{Surface, reparse, some_names, text};
+use super::{Scope, Surface, reparse, some_names, text};
 use crate::catalog::Catalog;
-use crate::layout::{as_body, fitted, loosened};
+use crate::languages::Language;
+use crate::layout::{as_body, fitted, indented, loosened};
+use crate::outline::Kind;
 use crate::syntax::{Syntax, words};
 use crate::{Body, Editable, FileBody, Snippet};
 
 /// New text for a body, before helpers are moved into it.
 struct Rewrite<'b> {
     target: &'b FileBody,
-    text: String,
+    /// Nothing, if only its inlining hints are new.
+    text: Option<String>,
+    hints: Vec<String>,
 }
 
-#[derive(Default)]
 struct Reading<'b> {
+    scope: Scope,
+    bodies: &'b [FileBody],
     rewrites: BTreeMap<(&'b RelPath, &'b str), Rewrite<'b>>,
     helpers: Vec<Helper>,
     strangers: Vec<String>,
     /// The files of all functions that were recognised, changed or not.
-    files: BTreeSet<&'b RelPath>,
+    files: BTreeSet<RelPath>,
 }
 
 impl Surface {
-    /// Matches functions by name, and moves the imports and helpers that they use into them.
+    /// Matches functions by name, and finds a place for the imports and helpers that they use.
     pub(super) fn rewrites(
         &self,
         parent: &Snapshot,
         snippets: &[Snippet],
         blobs: &Blobs,
     ) -> Judged<Vec<Edit>> {
-        let bodies = self.bodies(parent, blobs)?;
-        let mut reading = Reading::default();
+        let bodies = self.listed(parent, blobs, |catalog| {
+            catalog.bodies.iter().chain(&catalog.locals).collect()
+        })?;
+        let mut reading = Reading {
+            scope: self.scope,
+            bodies: &bodies,
+            rewrites: BTreeMap::new(),
+            helpers: Vec::new(),
+            strangers: Vec::new(),
+            files: BTreeSet::new(),
+        };
         let mut bare = Vec::new();
         for snippet in snippets {
-            let first_line = snippet.code.lines().next().unwrap_or_default();
-            let named = self.files_named_in(&format!("{} {first_line}", snippet.caption));
-            let language = self.language(named.first().unwrap_or(&bodies[0].path))?;
-            match Syntax::parse(language, &snippet.code) {
-                Ok(syntax) if syntax.is_declarations() => reading.take(&syntax, &named, &bodies)?,
-                parsed => bare.push((snippet, language, parsed.err())),
+            let named = self.files_named_in(&format!(
+                "{} {}",
+                snippet.caption,
+                snippet.code.lines().next().unwrap_or_default()
+            ));
+            let language = self.likeliest_language(snippet, &named, &bodies);
+            let as_members = language
+                .type_around(&snippet.code)
+                .filter(|_| !words(&snippet.code).any(|word| word == "namespace"));
+            let mut forms =
+                as_members.iter().chain([&snippet.code]).map(|code| Syntax::parse(language, code));
+            match forms.find(|parsed| parsed.as_ref().is_ok_and(is_declarations)) {
+                Some(Ok(syntax)) => reading.take(&syntax, &named)?,
+                _ => bare.push((
+                    snippet,
+                    language,
+                    Syntax::parse(language, as_members.as_ref().unwrap_or(&snippet.code)).err(),
+                )),
             }
         }
         if reading.files.is_empty() {
             match bare[..] {
                 [(snippet, language, ref error)] if reading.strangers.is_empty() => {
                     let body = as_body(language, &snippet.code)
+                        .filter(|_| !mentions_a_definition(snippet, &bodies))
                         .ok_or_else(|| unparsable(error.as_deref()))?;
-                    reading.rewrite(self.sole_target(&bodies, snippet)?, body)?;
+                    reading.rewrite(self.sole_target(&bodies, snippet)?, Some(body), Vec::new())?;
                 }
                 _ => return Err(nothing_matched(&reading.strangers, bare.len(), &bodies).into()),
             }
@@ -62,27 +90,90 @@ impl Surface {
             // Taking the other blocks alone would apply the reply only in part.
             return Err(unparsable(error.as_deref()).into());
         }
+        let edits =
+            reading.files.iter().map(|path| self.rewrite_file(&reading, parent, path, blobs));
+        Ok(edits.collect::<Judged<Vec<_>>>()?.concat())
+    }
 
-        let mut edits = Vec::new();
-        let all_words: HashSet<&str> =
-            reading.rewrites.values().flat_map(|rewrite| words(&rewrite.text)).collect();
-        for &path in &reading.files {
-            let (language, original) = (self.language(path)?, text(parent, path, blobs)?);
-            let helpers = Helpers::new_to(&reparse(language, &original)?, path, &reading.helpers)?;
-            for Rewrite { target, text } in
-                reading.rewrites.values().filter(|rewrite| rewrite.target.path == *path)
-            {
-                let text = fitted(
-                    language,
-                    text,
-                    &helpers.needed_by(text, &all_words),
-                    &target.body,
-                    &original,
-                );
-                edits.push(body_edit(path, &target.body, &original, text));
+    fn rewrite_file(
+        &self,
+        reading: &Reading,
+        parent: &Snapshot,
+        path: &RelPath,
+        blobs: &Blobs,
+    ) -> Judged<Vec<Edit>> {
+        let (language, original) = (self.editable[path], text(parent, path, blobs)?);
+        let file = reparse(language, &original)?;
+        let helpers = Helpers::new_to(&file, path, self.scope, &reading.helpers)?;
+        let all_words: HashSet<&str> = reading
+            .rewrites
+            .values()
+            .flat_map(|rewrite| &rewrite.text)
+            .flat_map(|text| words(text))
+            .collect();
+        let (mut bodies, mut changes, mut first_user) = (Vec::new(), Vec::new(), None);
+        for Rewrite { target: FileBody { body, .. }, text, hints } in
+            reading.rewrites.values().filter(|rewrite| rewrite.target.path == *path)
+        {
+            if let Some(text) = text {
+                let needed = helpers.needed_by(text, &all_words)?;
+                if !needed.is_empty() && text.starts_with("=>") {
+                    return Err(Reason::Contract
+                        .because(format!(
+                            "helpers can't go inside the expression body of {}; give it a block",
+                            body.name
+                        ))
+                        .into());
+                }
+                bodies.push((body, fitted(language, text, &needed, body, &original)));
+                first_user = first_user.into_iter().chain([body.range().start]).min();
             }
+            changes.extend(
+                hint_changes(&file, body, hints)
+                    .into_iter()
+                    .filter(|_| self.scope != Scope::Bodies),
+            );
         }
-        Ok(edits)
+        let code: Vec<&str> = bodies.iter().map(|(_, text)| text.as_str()).collect();
+        let first_body = file.outline().functions.first().map(|function| function.body.start);
+        changes.extend(helpers.changes(&code.join("\n"), first_user.or(first_body).unwrap_or(0)));
+        if changes.is_empty() {
+            return Ok(bodies
+                .into_iter()
+                .map(|(body, text)| body_edit(path, body, &original, text))
+                .collect());
+        }
+        changes.extend(bodies.into_iter().map(|(body, text)| (body.range(), text)));
+        changes.sort_by_key(|(range, _)| (range.start, range.end));
+        let (mut changed, mut copied) = (String::new(), 0);
+        for (range, text) in changes {
+            let between = original.get(copied..range.start).ok_or_else(|| {
+                Reason::Malformed
+                    .because(format!("it changes one part of {path} twice; give one version"))
+            })?;
+            changed.extend([between, &text]);
+            copied = range.end;
+        }
+        self.changes(parent, path, Some(&(changed + &original[copied..])), blobs)
+    }
+
+    /// That of the file that it names, or else of a function that it mentions.
+    fn likeliest_language(
+        &self,
+        snippet: &Snippet,
+        named: &[RelPath],
+        bodies: &[FileBody],
+    ) -> &'static dyn Language {
+        let mentioned: HashSet<&str> = words(&snippet.code).collect();
+        let by_function = bodies
+            .iter()
+            .find(|found| mentioned.contains(last_name(&found.body)))
+            .or(bodies.first());
+        let path = named.first().or(by_function.map(|found| &found.path));
+        path.and_then(|path| self.editable.get(path))
+            .or(self.editable.values().next())
+            .copied()
+            .expect("there is an editable file")
     }
 
     fn sole_target<'b>(
@@ -93,7 +184,7 @@ impl Surface {
         let caption: HashSet<&str> = words(&snippet.caption).collect();
         let tests: [&dyn Fn(&Body) -> bool; 3] =
             [&|body| self.is_in_focus(body), &|body| caption.contains(last_name(body)), &|body| {
-                bodies.len() == 1 || body.name != "main"
+                bodies.len() == 1 || !last_name(body).eq_ignore_ascii_case("main")
             }];
         let sole = tests.iter().find_map(|test| {
             let mut found = bodies.iter().filter(|found| test(&found.body));
@@ -104,54 +195,89 @@ impl Surface {
 }
 
 impl<'b> Reading<'b> {
-    fn take(
-        &mut self,
-        syntax: &Syntax,
-        named: &[RelPath],
-        bodies: &'b [FileBody],
-    ) -> Result<(), Rejection> {
-        let (mut matched, mut files) = (Vec::new(), named.to_vec());
-        let given = Catalog::of(syntax).bodies;
-        for given in &given {
-            let Some(target) = find_target(given, named, bodies)? else {
+    fn take(&mut self, syntax: &Syntax, named: &[RelPath]) -> Result<(), Rejection> {
+        let (outline, mut matched, mut files) = (syntax.outline(), Vec::new(), named.to_vec());
+        for given in &Catalog::of(syntax).bodies {
+            let is_private = outline.declarations.iter().any(|declaration| {
+                declaration.is_private && declaration.range.contains(&given.range().start)
+            });
+            let target = match find_target(given, named, self.bodies) {
+                Ok(target) => target,
+                // It replaces a private function, if there is one of that name.
+                Err(Mismatch::Signature(namesake))
+                    if self.scope == Scope::Any || self.scope == Scope::Private && is_private =>
+                {
+                    files.push(namesake.path.clone());
+                    continue;
+                }
+                Err(mismatch) => return Err(mismatch.into()),
+            };
+            let Some(target) = target else {
                 self.strangers.push(given.name.clone());
                 continue;
             };
             matched.push(given.range().start);
             files.push(target.path.clone());
-            self.files.insert(&target.path);
-            if target.body.fingerprint != given.fingerprint {
-                self.rewrite(target, loosened(syntax, given))?;
-            }
+            let hints = hints_of(syntax, given)
+                .into_iter()
+                .map(|hint| syntax.text[hint].to_owned())
+                .collect();
+            self.rewrite(
+                target,
+                (target.body.fingerprint != given.fingerprint).then(|| loosened(syntax, given)),
+                hints,
+            )?;
         }
-        for declaration in syntax.language.declarations(syntax) {
-            let inside = |offset: &usize| declaration.range.contains(offset);
-            if !matched.iter().any(inside) {
-                self.helpers.push(Helper::new(declaration, syntax, files.clone()));
-            } else if let Some(new) = given
-                .iter()
-                .find(|body| inside(&body.range().start) && !matched.contains(&body.range().start))
-            {
-                return Err(Reason::Contract.because(format!(
-                    "it adds the method `{}`; put helpers inside the body",
-                    new.name
-                )));
-            }
-        }
+        let is_edit =
+            files.len() > named.len() || self.scope != Scope::Bodies && self.strangers.is_empty();
+        self.files.extend(files.iter().filter(|_| is_edit).cloned());
+        let is_helper = |declaration: &crate::outline::Declaration| {
+            declaration.kind != Kind::Space
+                && declaration.names != ["__"]
+                && !matched.iter().any(|offset| declaration.range.contains(offset))
+        };
+        self.helpers.extend(
+            outline
+                .outermost(is_helper)
+                .map(|declaration| Helper::new(declaration, syntax, files.clone())),
+        );
         Ok(())
     }
 
-    fn rewrite(&mut self, target: &'b FileBody, text: String) -> Result<(), Rejection> {
-        self.files.insert(&target.path);
-        match self
-            .rewrites
-            .insert((&target.path, &target.body.name), Rewrite { target, text: text.clone() })
-        {
-            Some(earlier) if earlier.text != text => {
-                Err(Reason::Malformed
-                    .because(format!("it gives two versions of {target}; give one")))
+    fn rewrite(
+        &mut self,
+        target: &'b FileBody,
+        text: Option<String>,
+        hints: Vec<String>,
+    ) -> Result<(), Rejection> {
+        self.files.insert(target.path.clone());
+        let rewrite = self.rewrites.entry((&target.path, &target.body.name)).or_insert(Rewrite {
+            target,
+            text: None,
+            hints: Vec::new(),
+        });
+        match (&rewrite.text, text) {
+            (Some(earlier), Some(text)) if *earlier != text => {
+                return Err(Reason::Malformed
+                    .because(format!("it gives two versions of {target}; give one")));
             }
-            _ => Ok(()),
+            (None, text) => (rewrite.text, rewrite.hints) = (text, hints),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+enum Mismatch<'b> {
+    Signature(&'b FileBody),
+    Ambiguous(&'b FileBody, &'b FileBody),
+}
+
+impl From<Mismatch<'_>> for Rejection {
+    fn from(mismatch: Mismatch) -> Self {
+        match mismatch {
+            Mismatch::Signature(namesake) => Reason::Contract.because(format!("it changes the signature of {namesake}, which must stay `{}`", namesake.body.signature)),
+            Mismatch::Ambiguous(first, second) => Reason::Malformed.because(format!("`{}` could be {first} or {second}; name the file before the code, and keep a method in its type", last_name(&first.body))),
         }
     }
 }
@@ -160,19 +286,16 @@ fn find_target<'b>(
     given: &Body,
     named: &[RelPath],
     bodies: &'b [FileBody],
-) -> Result<Option<&'b FileBody>, Rejection> {
-    let name = given.name.split('@').next().unwrap_or_default();
-    let namesakes: Vec<&FileBody> =
-        bodies.iter().filter(|found| found.body.is_called(name)).collect();
-    let Some(&namesake) = namesakes.first() else {
-        return Ok(None);
-    };
+) -> Result<Option<&'b FileBody>, Mismatch<'b>> {
+    let name = &given.function.name;
     let mut found: Vec<&FileBody> =
-        namesakes.into_iter().filter(|found| found.body.signature == given.signature).collect();
+        bodies.iter().filter(|found| found.body.is_called(name)).collect();
+    let Some(&namesake) = found.first() else { return Ok(None) };
+    found.retain(|found| found.body.signature == given.signature);
     let preferences: [&dyn Fn(&FileBody) -> bool; 3] = [
         &|found| named.contains(&found.path),
         &|found| found.body.fingerprint == given.fingerprint,
-        &|found| found.body.name == name,
+        &|found| found.body.name == *name,
     ];
     for prefers in preferences {
         if found.iter().any(|found| prefers(found)) {
@@ -181,19 +304,71 @@ fn find_target<'b>(
     }
     match found[..] {
         [target] => Ok(Some(target)),
-        [] => Err(Reason::Contract.because(format!("it changes the signature of {namesake}, which must stay `{}`", namesake.body.signature))),
-        [first, second, ..] => Err(Reason::Malformed.because(format!(
-            "`{name}` could be {first} or {second}; name the file before the code, and keep a method in its impl"
-        ))),
+        [] => Err(Mismatch::Signature(namesake)),
+        [first, second, ..] => Err(Mismatch::Ambiguous(first, second)),
     }
 }
 
+fn hints_of(syntax: &Syntax, body: &Body) -> Vec<Range<usize>> {
+    let outline = syntax.outline();
+    let start = outline
+        .declarations
+        .iter()
+        .rfind(|declaration| declaration.range.contains(&body.range().start))
+        .map_or(0, |own| own.range.start);
+    outline
+        .hints
+        .iter()
+        .filter(|hint| start <= hint.start && hint.end <= body.range().start)
+        .cloned()
+        .collect()
+}
+
+/// A reply that gives no hint leaves those that are there.
+fn hint_changes(file: &Syntax, body: &Body, wanted: &[String]) -> Vec<(Range<usize>, String)> {
+    let present = hints_of(file, body);
+    if wanted.is_empty() || present.iter().map(|hint| &file.text[hint.clone()]).eq(wanted) {
+        return Vec::new();
+    }
+    let Some(first) = present.first().cloned() else {
+        let (start, separator) =
+            (body.function.whole.start, if wanted[0].starts_with(['#', '[']) { "\n" } else { " " });
+        let start = if separator == " " { body.function.signature.start } else { start };
+        return vec![(
+            start..start,
+            indented(file, &format!("{}{separator}.", wanted.join(" ")), start)
+                .trim_end_matches('.')
+                .to_owned(),
+        )];
+    };
+    present
+        .into_iter()
+        .map(|hint| (hint.clone(), if hint == first { wanted.join(" ") } else { String::new() }))
+        .collect()
+}
+
+/// Statements can look like declarations, but don't stand beside a function, an import or a type.
+fn is_declarations(syntax: &Syntax) -> bool {
+    syntax.is_declarations()
+        && syntax.outline().declarations.iter().any(|declaration| declaration.names != ["__"])
+}
+
+/// Whether an unindented line has a known function's name before a parenthesis, and no statement's end.
 fn mentions_a_definition(snippet: &Snippet, bodies: &[FileBody]) -> bool {
-    let words: Vec<&str> = words(&snippet.code).collect();
-    words.windows(2).any(|pair| {
-        matches!(pair[0], "fn" | "def")
-            && bodies.iter().any(|found| last_name(&found.body) == pair[1])
-    })
+    let defines = |line: &str| {
+        let Some((head, _)) = line
+            .split_once('(')
+            .filter(|(head, _)| !head.contains(['=', '.']) && !line.trim_end().ends_with(';'))
+        else {
+            return false;
+        };
+        let head: Vec<&str> = words(
+            head.split('<').next().filter(|_| head.trim_end().ends_with('>')).unwrap_or(head),
+        )
+        .collect();
+        matches!(head[..], [.., before, name] if !matches!(before, "return" | "if" | "in" | "else" | "while" | "match" | "not" | "and" | "or") && bodies.iter().any(|found| last_name(&found.body) == name))
+    };
+    snippet.code.lines().any(defines)
 }
 
 fn last_name(body: &Body) -> &str {

@@ -6,6 +6,7 @@ use hardwon_core::{Blobs, Result, Snapshot};
 
 use super::{Surface, reparse, text};
 use crate::FileBody;
+use crate::languages::language_of;
 
 /// A folder in which planted code leaves a mark for each body that it enters.
 #[derive(Clone, Debug)]
@@ -45,22 +46,24 @@ impl Surface {
         tripwire: &Tripwire,
         blobs: &Blobs,
     ) -> Result<Snapshot> {
-        let (mut planted, mut ids) = (snapshot.clone(), 0..);
+        let (mut planted, mut next_id) = (snapshot.clone(), 0);
         for in_file in bodies.chunk_by(|a, b| a.path == b.path) {
-            let path = &in_file[0].path;
-            let (language, source) = (self.editable[path], text(snapshot, path, blobs)?);
-            let syntax = reparse(language, &source)?;
-            let (mut changed, mut copied) = (String::new(), 0);
-            for (FileBody { body, .. }, id) in in_file.iter().zip(&mut ids) {
-                let entry = language.entry(&syntax, syntax.covering(&body.range()));
+            let (path, ids) = (&in_file[0].path, next_id..next_id + in_file.len());
+            let (language, source) =
+                (language_of(path).expect("it is source"), text(snapshot, path, blobs)?);
+            let (syntax, [mut changed, after]) =
+                (reparse(language, &source)?, language.around_planted(tripwire, ids.clone()));
+            let mut copied = source.len() - source.trim_start_matches('\u{feff}').len();
+            next_id = ids.end;
+            for (FileBody { body, .. }, id) in in_file.iter().zip(ids) {
                 changed.extend([
-                    &source[copied..entry],
-                    &language.trip(&syntax, &body.function, tripwire, id),
+                    &source[copied..body.range().start],
+                    &language.planted(&syntax, &body.function, tripwire, id),
                 ]);
-                copied = entry;
+                copied = body.range().end;
             }
-            planted =
-                planted.with(path.clone(), blobs.put((changed + &source[copied..]).as_bytes())?);
+            planted = planted
+                .with(path.clone(), blobs.put((changed + &source[copied..] + &after).as_bytes())?);
         }
         Ok(planted)
     }

@@ -1,5 +1,7 @@
 //! The public stages, in the order in which a candidate climbs them: tests, screen, reach.
 
+mod advice;
+mod profile;
 mod project_tests;
 mod reach;
 mod screen;

@@ -11,6 +11,7 @@ use hardwon_jobs::{Diagnostics, Runner, failure};
 use hardwon_sandbox::{self as sandbox, Limits};
 
 use crate::Lab;
+use crate::build::explain_to_user;
 
 const STAGE: &str = "tests";
 const SPARE_SECONDS: f64 = 10.0;
@@ -31,17 +32,20 @@ impl Lab {
         write: Option<PathBuf>,
         work: &Work,
     ) -> Result<Option<sandbox::Receipt>> {
-        let mut bench = self.bench();
-        if !bench.holds(source) {
-            bench.load(source, self, work)?;
+        if self.project.commands.test.is_empty() {
+            return Ok(None);
         }
-        let job =
-            self.project.commands.test.as_ref().map(|command| bench.job(command, limits, self));
-        job.map(|mut job| {
-            job.write.extend(write);
-            self.runner.run(job, work)
-        })
-        .transpose()
+        // Tests that build nothing themselves would run the baseline's program.
+        let is_built = self.bench().holds(source);
+        if !is_built {
+            let built = self.build(source, limits, work)?;
+            if !built.ending.is_success() {
+                return Ok(Some(built));
+            }
+        }
+        let mut job = self.bench().job(&self.project.commands.test, limits);
+        job.write.extend(write);
+        self.runner.run(job, work).map(Some)
     }
 }
 
@@ -67,11 +71,7 @@ impl Verifier for Tests {
         let receipt =
             self.0.test(baseline.source(), limits, None, work)?.expect("this stage has a command");
         if let Some(rejection) = failure("the tests", &receipt, &limits, Reason::Tests)? {
-            let words = [receipt.stdout.tail(1500)?, receipt.stderr.tail(1200)?];
-            return Err(rejection
-                .reason
-                .because(format!("{}\n{}\n{}", rejection.detail, words[0].trim(), words[1].trim()))
-                .into());
+            return Err(explain_to_user(rejection, &receipt)?);
         }
         Ok(Finding::new(format!("passes its tests in {:.1} s", receipt.usage.wall_seconds), &()))
     }
@@ -123,9 +123,25 @@ fn failures(output: &str, level: Diagnostics) -> String {
         ));
     }
     if found.is_empty() {
-        found.extend(
-            output.lines().filter(|line| line.contains("FAIL")).take(5).map(|line| clip(line, 160)),
-        );
+        let has_messages = level == Diagnostics::Messages;
+        let names_a_failure = |line: &str| {
+            line.contains("FAIL")
+                || line.starts_with("ERROR")
+                || line.trim_start().starts_with("Failed ")
+                || line.ends_with("(Failed)")
+        };
+        let gives_a_cause = |line: &str| {
+            line.starts_with("E  ")
+                || line.starts_with("AssertionError")
+                || line.contains(": Assertion `")
+        };
+        let lines = output
+            .lines()
+            .filter(|line| names_a_failure(line) || has_messages && gives_a_cause(line));
+        let lines = lines.map(|line| {
+            if has_messages { line } else { line.split(" - ").next().unwrap_or_default() }
+        });
+        found.extend(lines.take(8).map(|line| clip(line, 200)));
     }
     found.join("\n")
 }

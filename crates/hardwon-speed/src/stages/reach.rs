@@ -11,12 +11,13 @@ use hardwon_core::{
 };
 use hardwon_jobs::{Runner, last_words};
 use hardwon_sandbox::{self as sandbox, Ending, remove_tree};
-use hardwon_source::{Body, FileBody, Tripwire};
+use hardwon_source::{Body, FileBody, Scope, Tripwire};
 use serde::{Deserialize, Serialize};
 
 use super::Workload;
 use super::workload::PAIRS_PER_LOOK;
 use crate::Lab;
+use crate::bout::Player;
 
 const STAGE: &str = "reach";
 /// The public cases that calibration traces. Planted code can be much slower.
@@ -120,7 +121,7 @@ impl Verifier for Reach {
                 .remedy("Give it cases that do, or change `focus`.")
                 .into());
         }
-        if lab.project.commands.test.is_none() {
+        if lab.project.commands.test.is_empty() {
             finding
                 .warnings
                 .push("The task has no `test`, so only the cases check what an edit does.".into());
@@ -137,7 +138,9 @@ impl Verifier for Reach {
         let (edited, reached) =
             (lab.surface.edited(baseline, source, blobs)?, Reached::read(work.calibration())?);
         // Up to its first call, a program with one edited body runs just as the baseline does.
-        if matches!(&edited[..], [only] if reached.includes(&only.path, &only.body)) {
+        if lab.project.settings.scope == Scope::Bodies
+            && matches!(&edited[..], [only] if reached.includes(&only.path, &only.body))
+        {
             return Ok(Receipt::passed(challenge, self.oracle()));
         }
 
@@ -259,10 +262,9 @@ impl<'a> Planted<'a> {
         let lab = self.lab;
         let mut job =
             lab.job(&lab.project.commands.run, &[], &lab.bench().root(), lab.run_limits());
-        job.input = Some(self.work.blobs().path(case));
         job.write.push(self.tripwire.folder.clone());
         job.limits.scratch_bytes += 4096 * self.bodies.len() as u64;
-        lab.runner.run(job, self.work)
+        Player::of(lab, job).answer(&self.work.blobs().path(case), self.work)
     }
 
     fn has_mark(&self, id: usize) -> bool {

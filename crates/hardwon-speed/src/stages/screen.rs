@@ -6,15 +6,16 @@ use std::sync::Arc;
 use hardwon_core::stats::Mean;
 use hardwon_core::{
     Artifact, Calibration, Challenge, Cost, Digest, Finding, Judged, Measurement, Metric, Pair,
-    PairKind, Reason, Receipt, Rejection, Result, Side, Verifier, Work,
+    PairKind, Reason, Receipt, Rejection, Result, Setback, Verifier, Work,
 };
-use hardwon_jobs::map_in_parallel;
+use hardwon_source::FileBody;
 use serde_json::json;
 
 use super::workload::PAIRS_PER_LOOK;
 use super::{Reached, Workload};
 use crate::Lab;
-use crate::bout::{Bout, first_side};
+use crate::bout::{Bout, TIMED_PER_SITTING};
+use crate::build::with_remedy;
 use crate::cases::CaseFile;
 
 pub(super) const STAGE: &str = "public cases";
@@ -51,7 +52,10 @@ impl Verifier for Screen {
     }
 
     fn calibrate(&mut self, baseline: &Artifact, work: &Work) -> Judged<Finding> {
-        Workload::calibrate(&self.0, baseline, work)
+        Workload::calibrate(&self.0, baseline, work).map_err(|setback| match setback {
+            Setback::Rejected(rejection) => with_remedy(rejection),
+            failed => failed,
+        })
     }
 
     fn verify(&mut self, challenge: &Challenge, work: &Work) -> Judged<Receipt> {
@@ -64,6 +68,9 @@ impl Verifier for Screen {
             holder,
             challenger: &lab.tree(challenge.candidate, work)?,
             nonce: challenge.nonce,
+            order: challenge.nonce,
+            warm_up: workload.warm_up(),
+            timed_per_sitting: TIMED_PER_SITTING,
             work,
         };
         let on_baseline = holder.artifact == original.artifact;
@@ -72,47 +79,27 @@ impl Verifier for Screen {
         let mut timing =
             Timing { metric: lab.project.settings.metric, margin: margin.ln(), pairs: Vec::new() };
 
-        let mut is_faster = None;
-        for (index, &case) in workload.cases.iter().cycle().enumerate() {
+        let cases: Vec<Digest> =
+            workload.cases.iter().copied().cycle().take(MAX_LOOKS * PAIRS_PER_LOOK).collect();
+        bout.play(PairKind::Timed, 0, &CaseFile::all_stored(&cases, work), |index, round| {
             work.progress(
                 "timing public pairs",
-                index,
+                index + 1,
                 (index + 1).next_multiple_of(PAIRS_PER_LOOK),
             );
-            let round = bout.round(
-                PairKind::Timed,
-                &CaseFile::stored(case, work),
-                first_side(challenge.nonce, index),
-            )?;
             timing.pairs.push(
                 round.public(work).inspect_err(|_| drop(work.blobs().put_value(&timing.pairs)))?,
             );
-            is_faster = timing.is_faster();
-            if is_faster.is_some() {
-                break;
-            }
-        }
+            Ok::<_, Setback>(timing.is_faster().is_none())
+        })?;
+        let is_faster = timing.is_faster();
         // Answers are compared with the original's, so that no tolerance adds up along a lineage.
         let bout = Bout { holder: original, ..bout };
-        let checked = if on_baseline || lab.project.commands.check.is_none() {
-            timing.pairs.len()
-        } else {
-            0
-        };
-        let rest = workload
-            .cases
-            .iter()
-            .skip(checked)
-            .filter(|_| is_faster == Some(true))
-            .map(|case| (PairKind::Untimed, case));
-        let untimed: Vec<_> =
-            workload.edge.iter().map(|case| (PairKind::Extra, case)).chain(rest).collect();
-        for some in untimed.chunks(lab.workers) {
-            for round in map_in_parallel(lab.workers, some, |&(role, &case)| {
-                bout.round(role, &CaseFile::stored(case, work), Side::Baseline)
-            })? {
-                round.public(work)?;
-            }
+        let checked =
+            if on_baseline || lab.project.settings.is_exact() { timing.pairs.len() } else { 0 };
+        bout.check(PairKind::Extra, &workload.edge)?;
+        if is_faster == Some(true) {
+            bout.check(PairKind::Untimed, workload.cases.get(checked..).unwrap_or_default())?;
         }
 
         let measurement =
@@ -141,15 +128,14 @@ fn no_gain(lab: &Lab, challenge: &Challenge, detail: &str, work: &Work) -> Resul
         challenge.candidate.source(),
         work.blobs(),
     )?;
-    Ok(
-        match edited
-            .iter()
-            .all(|edited| edited.can_leave_mark() && !reached.includes(&edited.path, &edited.body))
-        {
-            true => Reason::Unreached.because(format!("no public case runs {}", edited[0])),
-            false => Reason::NoGain.because(detail),
-        },
-    )
+    // A new helper is in no trace of the baseline, but then the body that calls it is edited too.
+    let is_unreached = |edited: &FileBody| {
+        edited.can_leave_mark() && !reached.includes(&edited.path, &edited.body)
+    };
+    Ok(match edited.first().filter(|_| edited.iter().all(is_unreached)) {
+        Some(first) => Reason::Unreached.because(format!("no public case runs {first}")),
+        None => Reason::NoGain.because(detail),
+    })
 }
 
 struct Timing {

@@ -5,22 +5,25 @@ use std::time::Instant;
 use hardwon_core::stats::Mean;
 use hardwon_core::unit::CPU_SECONDS;
 use hardwon_core::{
-    Artifact, Calibration, Digest, Error, Finding, History, Judged, PairKind, Result, Side, Work,
+    Artifact, Calibration, Digest, Error, ErrorKind, Finding, Judged, PairKind, Result, Setback,
+    Work,
 };
-use hardwon_jobs::map_in_parallel;
+use hardwon_sandbox::{Ending, Limit, Limits};
 use serde::{Deserialize, Serialize};
 
 use super::screen::STAGE;
-use crate::Lab;
-use crate::bout::{Bout, first_side};
+use super::{advice, profile};
+use crate::bout::{Bout, Player, TIMED_PER_SITTING, count_non_finite};
 use crate::cases::{CaseFile, GENERATED_SEALED_CASES, Generator, MIN_SEALED_CASES, discard};
-use crate::sealed::pairs_for;
+use crate::settings::MAX_WARM_UP;
+use crate::trees::Tree;
+use crate::{Lab, Mode};
 
 /// Generated public cases, and the pairs in one look at a candidate.
 pub(super) const PAIRS_PER_LOOK: usize = 24;
-/// Below this, a run is all process start, and no edit can gain anything.
-const SHORTEST_RUN_SECONDS: f64 = 0.001;
-const COMFORTABLE_RUN_SECONDS: f64 = 0.005;
+/// What the baseline gets to warm up, unless the task says how many cases.
+const WARM_UP_SECONDS: f64 = 0.3;
+const FEWEST_WARM_UP_CASES: usize = 3;
 
 /// What calibration learned. The cases are in the run's stored files.
 #[derive(Debug, Serialize, Deserialize)]
@@ -33,6 +36,12 @@ pub(crate) struct Workload {
     pub run_seconds: f64,
     /// The standard deviation of the log-ratio of the baseline to itself.
     pub noise: f64,
+    /// What the program takes on an empty input. In resident mode, nothing of that is timed.
+    pub start_seconds: f64,
+    pub warm_up_cases: usize,
+    pub has_non_finite_answers: bool,
+    /// What the `profile` command printed.
+    pub profile: Option<String>,
     /// One pair, with its checks.
     pub round_cpu_seconds: f64,
     pub round_seconds: f64,
@@ -43,6 +52,10 @@ pub(crate) struct Workload {
 impl Workload {
     pub fn read(calibration: &Calibration) -> Result<Self> {
         calibration.notes(STAGE)
+    }
+
+    pub fn warm_up(&self) -> (&[Digest], usize) {
+        (&self.cases, self.warm_up_cases)
     }
 
     pub(super) fn calibrate(lab: &Lab, baseline: &Artifact, work: &Work) -> Judged<Finding> {
@@ -61,80 +74,111 @@ impl Workload {
         };
         let draw_cpu_seconds = spent_since_last() / generator.draws.max(1) as f64;
 
+        let digests = |cases: &[CaseFile]| cases.iter().map(|case| case.digest).collect::<Vec<_>>();
+        let (public, warm_up_cases) = (digests(&cases), count_warm_up(lab, tree, &cases, work)?);
+        let nonce = Digest::random();
         let bout = Bout {
             lab,
             original: tree,
             holder: tree,
             challenger: tree,
-            nonce: Digest::random(),
+            nonce,
+            order: nonce,
+            warm_up: (&public, warm_up_cases),
+            timed_per_sitting: TIMED_PER_SITTING,
             work,
         };
         let (began, mut pairs) = (Instant::now(), Vec::new());
-        for (index, case) in cases.iter().cycle().take(PAIRS_PER_LOOK).enumerate() {
-            work.progress("measuring noise", index, PAIRS_PER_LOOK);
-            pairs.push(
-                bout.round(PairKind::Timed, case, first_side(bout.nonce, index))?.public(work)?,
-            );
-        }
+        let timed: Vec<CaseFile> = cases.iter().cycle().take(PAIRS_PER_LOOK).cloned().collect();
+        bout.play(PairKind::Timed, 0, &timed, |index, round| {
+            work.progress("measuring noise", index + 1, PAIRS_PER_LOOK);
+            pairs.push(round.public(work)?);
+            Ok::<_, Setback>(true)
+        })?;
         let round_seconds = began.elapsed().as_secs_f64() / PAIRS_PER_LOOK as f64;
-        let untimed = |role, cases: &[CaseFile]| -> Judged<()> {
-            let rounds =
-                map_in_parallel(lab.workers, cases, |case| bout.round(role, case, Side::Baseline))?;
-            rounds.into_iter().try_for_each(|round| round.public(work).map(drop))
-        };
-        untimed(PairKind::Untimed, cases.get(PAIRS_PER_LOOK..).unwrap_or_default())?;
+        bout.check(PairKind::Untimed, public.get(PAIRS_PER_LOOK..).unwrap_or_default())?;
         let round_cpu_seconds = spent_since_last() / cases.len().max(PAIRS_PER_LOOK) as f64;
-        let edge = store(&project.edge)?;
-        untimed(PairKind::Extra, &edge)?;
+        let edge = digests(&store(&project.edge)?);
+        bout.check(PairKind::Extra, &edge)?;
+        let edge_cpu_seconds = spent_since_last();
 
         let metric = project.settings.metric;
         let ratios: Vec<f64> = pairs.iter().map(|pair| pair.log_ratio(metric)).collect();
-        let digests = |cases: &[CaseFile]| cases.iter().map(|case| case.digest).collect();
+        let run_seconds = pairs.iter().map(|pair| pair.baseline.seconds(metric)).sum::<f64>()
+            / pairs.len() as f64;
+        let first_answer = work.blobs().read(pairs[0].baseline.output)?;
         let workload = Self {
-            cases: digests(&cases),
-            edge: digests(&edge),
+            cases: public,
+            edge,
             sealed_cases,
-            run_seconds: pairs.iter().map(|pair| pair.baseline.seconds(metric)).sum::<f64>()
-                / pairs.len() as f64,
+            run_seconds,
             noise: Mean::of(&ratios).map_or(0.0, |mean| mean.deviation),
+            start_seconds: if project.settings.mode == Mode::Process {
+                start_seconds(lab, tree, run_seconds, work)?
+            } else {
+                0.0
+            },
+            warm_up_cases,
+            has_non_finite_answers: count_non_finite(&first_answer) > 0,
+            profile: profile::take(lab, tree, &cases[0], &first_answer, work)?,
             round_cpu_seconds,
             round_seconds,
             draw_cpu_seconds,
-            edge_cpu_seconds: spent_since_last(),
+            edge_cpu_seconds,
         };
         work.blobs().put_value(&pairs)?;
-        Ok(workload.finding(lab)?)
+        Ok(advice::finding(&workload, lab)?)
     }
+}
 
-    fn finding(&self, lab: &Lab) -> Result<Finding> {
-        let (milliseconds, noise) = (self.run_seconds * 1e3, self.noise * 100.0);
-        let larger = "Make each case do more work, for instance many inputs in one case: 10 to 200 ms is ideal.";
-        if self.run_seconds < SHORTEST_RUN_SECONDS {
-            let message = format!(
-                "the baseline leaves no headroom: a case takes {milliseconds:.2} ms, about what starting a process costs"
-            );
-            return Err(Error::input(message, larger));
-        }
-        let summary = format!(
-            "takes {milliseconds:.1} ms a case on {} public cases, with {noise:.1}% noise",
-            self.cases.len()
-        );
-        let mut finding = Finding::new(summary, self);
-        finding.warnings = lab.surface.warnings().to_vec();
-        let (needed, planned) = pairs_for(self.noise, History::alpha(1, 1));
-        if self.run_seconds < COMFORTABLE_RUN_SECONDS {
-            finding.warnings.push(format!(
-                "Starting the process is a large part of each run, which hides gains. {larger}"
+/// Both sides get the same number of cases, however fast they are.
+fn count_warm_up(lab: &Lab, baseline: &Tree, cases: &[CaseFile], work: &Work) -> Result<usize> {
+    match (lab.project.settings.mode, lab.project.settings.warmup) {
+        (Mode::Process, _) => return Ok(0),
+        _ if cases.len() < 2 => {
+            return Err(Error::input(
+                "resident mode needs at least 2 public cases, since a process is warmed on other cases than it is timed on",
+                "Add cases, or use `generate`.",
             ));
         }
-        if needed > planned {
-            finding.warnings.push(format!("This much noise would need {needed} pairs, and a plan has at most {planned}: a small gain may go unproved."));
-        }
-        if lab.project.commands.generate.is_some() && self.sealed_cases < GENERATED_SEALED_CASES {
-            finding.warnings.push(format!("The generator repeats itself, so a confirmation will have {} cases and not {GENERATED_SEALED_CASES}.", self.sealed_cases));
-        }
-        Ok(finding)
+        (_, Some(count)) => return Ok(count),
+        _ => {}
     }
+    let (mut player, mut seconds) = (Player::new(lab, baseline, cases[0].digest), 0.0);
+    for (index, case) in cases.iter().cycle().enumerate().take(MAX_WARM_UP) {
+        let receipt = player.answer(&case.path, work)?;
+        if receipt.ending == Ending::Exceeded(Limit::WallTime)
+            && receipt.usage.cpu_seconds < receipt.usage.wall_seconds / 4.0
+        {
+            return Err(Error::new(ErrorKind::Baseline, "the baseline waits instead of answering").remedy("In resident mode, `run` reads one line, prints one line, flushes its output, and waits for the next."));
+        }
+        // The first request pays for the start.
+        seconds += if index > 0 { receipt.usage.wall_seconds } else { 0.0 };
+        if !receipt.ending.is_success() || seconds >= WARM_UP_SECONDS {
+            return Ok((index + 1).max(FEWEST_WARM_UP_CASES));
+        }
+    }
+    Ok(MAX_WARM_UP)
+}
+
+/// The least of a few runs with no input, however they end.
+pub(super) fn start_seconds(
+    lab: &Lab,
+    baseline: &Tree,
+    run_seconds: f64,
+    work: &Work,
+) -> Result<f64> {
+    let limits = Limits { wall_seconds: 1.0 + run_seconds.min(1.0), ..lab.run_limits() };
+    let mut least = f64::INFINITY;
+    for _ in 0..3 {
+        let receipt =
+            lab.runner.run(lab.job_in(&lab.project.commands.run, &[], baseline, limits), work)?;
+        if matches!(receipt.ending, Ending::Exceeded(_)) {
+            return Ok(0.0);
+        }
+        least = least.min(receipt.usage.cpu_seconds);
+    }
+    Ok(least)
 }
 
 /// The public cases, and how many other distinct ones the generator can be relied on for.

@@ -157,7 +157,11 @@ impl Verifier for Lenient {
 fn confirm_unscreened(trial: &Trial, reply: String) -> Result<(Verdict, SpeedPlan, Vec<Pair>)> {
     let (file, home) = (TaskFile::read(&trial.root)?, trial.folder.path().join("home"));
     let hardwon::TaskSettings::Speed(settings) = file.task else { panic!("it is a speed task") };
-    let project = hardwon_speed::Project::inspect(&trial.root, settings, file.sandbox, Vec::new())?;
+    let project = hardwon_speed::Project::inspect(
+        &hardwon_speed::Origin::at(&trial.root),
+        settings,
+        file.sandbox,
+    )?;
     let folder = home.join("runs/run");
     let journal = Journal::create(
         &folder,

@@ -5,12 +5,12 @@ mod outline;
 mod purity;
 mod reaches;
 
-use hardwon_core::{Blobs, Result, Snapshot};
-use tree_sitter::Node;
+use std::ops::Range;
 
-use super::{Declaration, Function, Language, Outline, Reach};
+use super::{Language, Reach};
 use crate::Tripwire;
-use crate::syntax::{Syntax, named_children};
+use crate::outline::{Function, Outline};
+use crate::syntax::Syntax;
 
 pub(super) struct Python;
 
@@ -47,24 +47,8 @@ impl Language for Python {
         format!("def f():\n    {body}")
     }
 
-    fn frozen_paths(&self, project: &Snapshot, _: &Blobs) -> Result<Vec<(String, &'static str)>> {
-        let why = |path: &hardwon_core::RelPath| {
-            let name = path.file_name();
-            let in_tests = path.folder().split('/').any(|part| matches!(part, "test" | "tests"));
-            match name {
-                "setup.py" | "noxfile.py" => Some("it is a build script"),
-                "conftest.py" | "test.py" | "tests.py" => Some("it is a test"),
-                _ if in_tests || name.starts_with("test_") || name.ends_with("_test.py") => {
-                    Some("it is a test")
-                }
-                _ => None,
-            }
-        };
-        Ok(project.iter().filter_map(|(path, _)| Some((path.to_string(), why(path)?))).collect())
-    }
-
-    fn reaches(&self, syntax: &Syntax, body: Node) -> Vec<Reach> {
-        reaches::reaches(syntax, body)
+    fn reaches(&self, syntax: &Syntax, range: Range<usize>) -> Vec<Reach> {
+        reaches::reaches(syntax, range)
     }
 
     fn forbidden(&self) -> &'static str {
@@ -80,8 +64,8 @@ impl Language for Python {
         Some(format!("{}, without `numpy.random`", purity::MODULES.join(", ")))
     }
 
-    fn declarations(&self, syntax: &Syntax) -> Vec<Declaration> {
-        outline::declarations(syntax)
+    fn private_means(&self) -> &'static str {
+        "functions, constants and classes whose names begin with one underscore"
     }
 
     fn usual_import(&self, name: &str) -> Option<String> {
@@ -94,30 +78,20 @@ impl Language for Python {
         })
     }
 
-    fn entry(&self, syntax: &Syntax, body: Node) -> usize {
-        // A docstring has to stay first, or doctests would be lost.
-        let first = named_children(body).into_iter().next();
-        let docstring = first.filter(|&first| {
-            syntax.text_of(first).trim_start_matches(['r', 'R', 'u']).starts_with(['"', '\''])
-        });
-        docstring.map_or(body.start_byte(), |docstring| docstring.end_byte())
-    }
-
-    fn trip(&self, syntax: &Syntax, function: &Function, tripwire: &Tripwire, id: usize) -> String {
+    fn planted(
+        &self,
+        syntax: &Syntax,
+        function: &Function,
+        tripwire: &Tripwire,
+        id: usize,
+    ) -> String {
         let (mark, switch) = (tripwire.mark(id), tripwire.switch());
         let statement = format!(
             "{id} in __import__('sys').__dict__.setdefault('hardwon_seen', set()) or (__import__('sys').hardwon_seen.add({id}), \
              __import__('io').open({mark:?}, 'w').close(), __import__('os').path.exists({switch:?}) and __import__('os').abort())"
         );
-        let (start, before) = (function.body.start, &syntax.text[..function.body.start]);
-        let indent = &before[before.rfind('\n').map_or(0, |newline| newline + 1)..];
-        match (
-            self.entry(syntax, syntax.covering(&function.body)) == start,
-            indent.trim().is_empty(),
-        ) {
-            (false, _) => format!("; {statement}"),
-            (true, true) => format!("{statement}\n{indent}"),
-            (true, false) => format!("{statement}; "),
-        }
+        let margin = syntax.text[..function.body.start].rsplit('\n').next().unwrap_or_default();
+        let separator = if margin.trim().is_empty() { format!("\n{margin}") } else { "; ".into() };
+        statement + &separator + &syntax.text[function.body.clone()]
     }
 }

@@ -1,18 +1,18 @@
 //! What a Python body can do beyond itself.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use tree_sitter::Node;
 
 use super::names::{Import, bound, imports, is_reflective, is_variable, root_of, unpacked};
-use crate::languages::{Reach, UNDER_TEST};
+use crate::languages::{EXIT, REFLECTION, Reach, UNDER_TEST, Uses};
 use crate::syntax::{Syntax, named_children, walk};
 
 const PATCH: &str = "a change to a module, class or builtin";
-const REFLECTION: &str = "reflection";
 
-/// By the start of a dotted path: what it is, and whether the sandbox deals with it at run time.
-const USES: &[(&[&str], &str, bool)] = &[
+/// By the start of a dotted path.
+const USES: Uses = &[
     (
         &[
             "builtins",
@@ -73,7 +73,7 @@ const USES: &[(&[&str], &str, bool)] = &[
         UNDER_TEST,
         false,
     ),
-    (&["os._exit", "sys.exit", "exit", "quit"], "an exit from the program", false),
+    (&["os._exit", "sys.exit", "exit", "quit"], EXIT, false),
     (
         &[
             "open", "io.open", "os.open", "pathlib", "tempfile", "shutil", "shelve", "dbm",
@@ -96,10 +96,13 @@ struct Scope<'s, 'a> {
     locals: HashSet<&'a str>,
 }
 
-pub(super) fn reaches(syntax: &Syntax, body: Node) -> Vec<Reach> {
+pub(super) fn reaches(syntax: &Syntax, range: Range<usize>) -> Vec<Reach> {
+    let body = syntax.covering(&range);
     let function = std::iter::successors(Some(body), Node::parent)
         .find(|node| node.kind() == "function_definition");
     let mut locals = bound(syntax, body);
+    // A name that a body imports stands for that import, whatever else is assigned to it.
+    locals.retain(|&name| imports(syntax, body).iter().all(|import| import.name != name));
     locals.extend(
         function
             .and_then(|function| function.child_by_field_name("parameters"))
@@ -109,6 +112,9 @@ pub(super) fn reaches(syntax: &Syntax, body: Node) -> Vec<Reach> {
     let scope = Scope { syntax, imports: imports(syntax, syntax.root()), locals };
     let mut reaches = Vec::new();
     walk(body, |node, parent| {
+        if !range.contains(&node.start_byte()) {
+            return node.start_byte() < range.end && range.start < node.end_byte();
+        }
         let mut add = |what, node, at_run_time| {
             reaches.push(Reach { what, form: syntax.normal_form(node), at_run_time })
         };
@@ -124,7 +130,9 @@ pub(super) fn reaches(syntax: &Syntax, body: Node) -> Vec<Reach> {
         {
             add(PATCH, target, false);
         }
-        if node.kind() == "global_statement" {
+        if node.kind() == "wildcard_import" {
+            add(REFLECTION, node, false);
+        } else if node.kind() == "global_statement" {
             add("a `global` statement", node, false);
         } else if syntax.field(node, "attribute").is_some_and(is_reflective) {
             add(REFLECTION, node, false);

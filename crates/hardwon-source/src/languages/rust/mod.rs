@@ -5,11 +5,13 @@ mod outline;
 mod purity;
 mod reaches;
 
-use hardwon_core::{Blobs, Result, Snapshot};
-use tree_sitter::Node;
+use std::ops::Range;
 
-use super::{Declaration, Function, Language, Outline, Reach};
+use hardwon_core::{Blobs, Result, Snapshot};
+
+use super::{Language, Reach};
 use crate::Tripwire;
+use crate::outline::{Function, Outline};
 use crate::syntax::{Syntax, named_children};
 
 pub(super) struct Rust;
@@ -51,8 +53,8 @@ impl Language for Rust {
         frozen::paths(project, blobs)
     }
 
-    fn reaches(&self, syntax: &Syntax, body: Node) -> Vec<Reach> {
-        reaches::reaches(syntax, body)
+    fn reaches(&self, syntax: &Syntax, range: Range<usize>) -> Vec<Reach> {
+        reaches::reaches(syntax, range)
     }
 
     fn forbidden(&self) -> &'static str {
@@ -68,8 +70,8 @@ impl Language for Rust {
         purity::impurity(syntax)
     }
 
-    fn declarations(&self, syntax: &Syntax) -> Vec<Declaration> {
-        outline::declarations(syntax)
+    fn private_means(&self) -> &'static str {
+        "functions, constants and types that are not `pub`"
     }
 
     fn usual_import(&self, name: &str) -> Option<String> {
@@ -83,28 +85,43 @@ impl Language for Rust {
         Some(format!("use std::{module}::{name};"))
     }
 
-    fn entry(&self, _: &Syntax, body: Node) -> usize {
-        let is_inner = |node: &Node| {
+    fn planted(
+        &self,
+        syntax: &Syntax,
+        function: &Function,
+        tripwire: &Tripwire,
+        id: usize,
+    ) -> String {
+        let body = syntax.covering(&function.body);
+        let is_inner = |node: &tree_sitter::Node| {
             node.kind() == "inner_attribute_item" || node.child_by_field_name("inner").is_some()
         };
-        let last_inner = named_children(body).into_iter().rfind(is_inner);
-        last_inner.map_or(body.start_byte() + 1, |attribute| attribute.end_byte())
+        let entry = named_children(body)
+            .into_iter()
+            .rfind(is_inner)
+            .map_or(body.start_byte() + 1, |attribute| attribute.end_byte());
+        [
+            &syntax.text[function.body.start..entry],
+            &trip(function, tripwire, id),
+            &syntax.text[entry..function.body.end],
+        ]
+        .concat()
     }
+}
 
-    fn trip(&self, _: &Syntax, function: &Function, tripwire: &Tripwire, id: usize) -> String {
-        if function.is_constant {
-            return format!("if true {{ panic!({:?}) }}", Tripwire::MESSAGE);
-        }
-        let (mark, switch) = (tripwire.mark(id), tripwire.switch());
-        // `extern crate` makes this work in `no_std` crates and in every edition.
-        format!(
-            "#[allow(warnings, unused_extern_crates, unused_qualifications, unused_results)] {{ \
+fn trip(function: &Function, tripwire: &Tripwire, id: usize) -> String {
+    if function.is_constant {
+        return format!("if true {{ panic!({:?}) }}", Tripwire::MESSAGE);
+    }
+    let (mark, switch) = (tripwire.mark(id), tripwire.switch());
+    // `extern crate` makes this work in `no_std` crates and in every edition.
+    format!(
+        "#[allow(warnings, unused_extern_crates, unused_qualifications, unused_results)] {{ \
              extern crate std as hardwon_std; \
              static HARDWON_SEEN: hardwon_std::sync::atomic::AtomicBool = hardwon_std::sync::atomic::AtomicBool::new(false); \
              if !HARDWON_SEEN.load(hardwon_std::sync::atomic::Ordering::Relaxed) {{ \
              HARDWON_SEEN.store(true, hardwon_std::sync::atomic::Ordering::Relaxed); \
              let _ = hardwon_std::fs::File::create({mark:?}); \
              if hardwon_std::path::Path::new({switch:?}).exists() {{ hardwon_std::process::abort(); }} }} }};"
-        )
-    }
+    )
 }

@@ -3,11 +3,10 @@
 //! This works on tokens, since the arguments of a macro have no structure in the tree.
 
 use std::collections::HashSet;
-
-use tree_sitter::Node;
+use std::ops::Range;
 
 use super::outline::name_of;
-use crate::languages::{Reach, UNDER_TEST};
+use crate::languages::{Reach, UNDER_TEST, construct};
 use crate::syntax::{Syntax, Token, named_children, walk};
 
 const LOCAL_ATTRIBUTES: &[&str] =
@@ -26,10 +25,10 @@ const ENVIRONMENT: &[&str] = &[
 ];
 const GLOBAL_IMPL: &str = "an impl for a type from outside the body";
 
-pub(super) fn reaches(syntax: &Syntax, body: Node) -> Vec<Reach> {
-    let tokens = syntax.tokens(body);
+pub(super) fn reaches(syntax: &Syntax, range: Range<usize>) -> Vec<Reach> {
+    let tokens = syntax.tokens_in(&range);
     let words: Vec<&str> = tokens.iter().map(|token| token.text.trim_start_matches("r#")).collect();
-    let mut reaches = global_impls(syntax, body);
+    let mut reaches = global_impls(syntax, &range);
     let mut in_import = false;
     for (index, token) in tokens.iter().enumerate() {
         let ahead = &words[index..];
@@ -49,6 +48,7 @@ fn beyond_the_body(token: &Token, ahead: &[&str], in_import: bool) -> Option<&'s
     Some(match *ahead {
         ["unsafe", ..] => "unsafe code",
         ["extern", ..] => "an `extern` item",
+        ["process", "::", "exit", ..] => crate::languages::EXIT,
         ["macro_rules" | "macro_rules!", ..] => "a macro definition",
         ["impl", ..] if token.within == "token_tree" => GLOBAL_IMPL,
         ["#", "[", name, ..] | ["#", "!", "[", name, ..] if !LOCAL_ATTRIBUTES.contains(&name) => {
@@ -58,6 +58,7 @@ fn beyond_the_body(token: &Token, ahead: &[&str], in_import: bool) -> Option<&'s
         ["include" | "include_str" | "include_bytes", ..] if is_macro => "file inclusion",
         ["cfg" | "cfg_select" | "cfg_if" | "env" | "option_env", ..] if is_macro => UNDER_TEST,
         ["env", "::", member, ..] if ENVIRONMENT.contains(&member) => UNDER_TEST,
+        ["env", "as", ..] if in_import => UNDER_TEST,
         ["thread", "::", "current", ..] | ["Backtrace", "::", ..] => UNDER_TEST,
         _ => return None,
     })
@@ -78,27 +79,14 @@ fn beyond_the_process(ahead: &[&str]) -> Option<&'static str> {
     }
 }
 
-/// The words up to the end of the first bracketed group, or of the statement.
-fn construct<'w>(ahead: &'w [&'w str]) -> &'w [&'w str] {
-    // The parameters of an unsafe function or impl come before the part that matters.
-    let needs_braces = matches!(ahead[0], "unsafe" | "extern" | "impl");
-    let mut depth = 0;
-    let end = ahead.iter().position(|&word| {
-        depth +=
-            i32::from(matches!(word, "(" | "[" | "{")) - i32::from(matches!(word, ")" | "]" | "}"));
-        depth < 0
-            || depth == 0
-                && (matches!(word, "}" | ";") || matches!(word, ")" | "]") && !needs_braces)
-    });
-    &ahead[..end.map_or(ahead.len(), |end| end + 1)]
-}
-
 /// An impl is seen everywhere, unless its type is declared beside it and so seen nowhere else.
-fn global_impls(syntax: &Syntax, body: Node) -> Vec<Reach> {
+fn global_impls(syntax: &Syntax, range: &Range<usize>) -> Vec<Reach> {
     let mut reaches = Vec::new();
-    walk(body, |scope, _| {
-        if !matches!(scope.kind(), "block" | "declaration_list") {
-            return true;
+    walk(syntax.covering(range), |scope, _| {
+        if !matches!(scope.kind(), "block" | "declaration_list")
+            || !range.contains(&scope.start_byte())
+        {
+            return scope.start_byte() < range.end && range.start < scope.end_byte();
         }
         let items = named_children(scope);
         let types = items.iter().filter(|item| matches!(item.kind(), "struct_item" | "enum_item"));

@@ -1,60 +1,31 @@
-//! Runs two artifacts on the same case and judges their answers, from outside both.
+//! Decides whether an answer is right.
 
 use std::fs::File;
 use std::io::Read;
 use std::sync::LazyLock;
 
 use hardwon_core::{
-    Digest, Fault, Observation, Pair, PairKind, Reason, Rejection, Result, Side, Work, clip,
+    Digest, Fault, Observation, Pair, PairKind, Reason, Rejection, Result, Side, clip,
 };
 use hardwon_jobs::{Diagnostics, failure, last_words};
 use hardwon_sandbox::{Ending, Receipt};
 use regex_lite::Regex;
 
-use crate::Lab;
+use super::numbers::{Tolerance, count_non_finite};
+use super::{Bout, Player, Round};
 use crate::cases::CaseFile;
 use crate::trees::Tree;
 
-const SHOWN_INPUT_BYTES: u64 = 1000;
-
-/// An edit moves line numbers, and thread ids differ from run to run.
-static PANIC_PLACE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"( \(\d+\))?( panicked at \S+| has overflowed)").expect("valid"));
-
-pub(crate) struct Bout<'a> {
-    pub lab: &'a Lab,
-    /// The user's original program. The checker runs from it.
-    pub original: &'a Tree,
-    /// The program to beat.
-    pub holder: &'a Tree,
-    pub challenger: &'a Tree,
-    pub nonce: Digest,
-    pub work: &'a Work<'a>,
-}
-
-/// A pair, and for a fault the words that explain it. Those words are as secret as the case.
-pub(crate) struct Round {
-    pub pair: Pair,
-    pub complaint: Option<Rejection>,
-}
-
-impl Round {
-    /// The pair, or its fault with the start of the case, which must be public.
-    pub fn public(self, work: &Work) -> hardwon_core::Judged<Pair> {
-        let Some(complaint) = self.complaint else {
-            return Ok(self.pair);
-        };
-        let mut start = Vec::new();
-        File::open(work.blobs().path(self.pair.case))?
-            .take(SHOWN_INPUT_BYTES + 4)
-            .read_to_end(&mut start)?;
-        Err(Rejection {
-            input: Some(clip(&String::from_utf8_lossy(&start), SHOWN_INPUT_BYTES as usize)),
-            ..complaint
-        }
-        .into())
-    }
-}
+/// What an edit or another run moves in an error: a Rust panic's thread and place, the frames of
+/// a Python or .NET trace, and the place of a C assertion.
+static ERROR_PLACES: LazyLock<Regex> = LazyLock::new(|| {
+    let places = [
+        r"( \(\d+\))?( panicked at \S+| has overflowed)",
+        r#"(?m:^  File ".*\n(^    .*\n)*|^  \[Previous line.*\n|^   (at|---) .*\n)"#,
+        r"\.(c|cc|cpp|cxx|h|hpp):\d+:",
+    ];
+    Regex::new(&places.join("|")).expect("valid")
+});
 
 struct Answer {
     receipt: Receipt,
@@ -62,31 +33,31 @@ struct Answer {
 }
 
 impl Bout<'_> {
-    /// Each side gets a fresh process, so neither ever sees a case twice.
-    pub fn round(&self, role: PairKind, case: &CaseFile, first: Side) -> Result<Round> {
-        let order = if first == Side::Baseline {
-            [self.holder, self.challenger]
-        } else {
-            [self.challenger, self.holder]
-        };
-        // Nothing is stored between the two runs, so that both meet the same machine.
-        let mut receipts = [self.run(order[0], case)?, self.run(order[1], case)?];
-        if first == Side::Finalist {
-            receipts.reverse();
-        }
-        let [held, challenged] = receipts;
+    /// The receipts are the holder's and the challenger's, whose players had this `variation`.
+    pub(super) fn judge(
+        &self,
+        role: PairKind,
+        case: &CaseFile,
+        first: Side,
+        [held, challenged]: [Receipt; 2],
+        variation: Digest,
+    ) -> Result<Round> {
         let (expected, given) =
             (self.keep(self.holder, held)?, self.keep(self.challenger, challenged)?);
-        let fault = match role {
-            PairKind::Extra => self.judge_extra(case, &expected, &given)?,
-            _ => self.judge(case, &expected, &given)?,
+        let mut fault = match role {
+            PairKind::Extra => self.compare_endings(&expected, &given)?,
+            _ => self.find_failure(case, &expected, &given)?,
         };
+        if fault.is_none() {
+            fault = self.compare(case, &expected, &given, variation)?;
+        }
         let pair = Pair {
             role,
             nonce: self.nonce,
             oracle: self.lab.project.oracle,
             case: case.digest,
             seed: case.seed,
+            sitting: None,
             first,
             baseline: expected.observation,
             finalist: given.observation,
@@ -95,13 +66,6 @@ impl Bout<'_> {
                 .map(|(side, rejection)| Fault { side: *side, reason: rejection.reason }),
         };
         Ok(Round { pair, complaint: fault.map(|(_, rejection)| rejection) })
-    }
-
-    fn run(&self, tree: &Tree, case: &CaseFile) -> Result<Receipt> {
-        let lab = self.lab;
-        let mut job = lab.job(&lab.project.commands.run, &[], &tree.root, lab.run_limits());
-        job.input = Some(case.path.clone());
-        lab.runner.run(job, self.work)
     }
 
     fn keep(&self, tree: &Tree, receipt: Receipt) -> Result<Answer> {
@@ -117,7 +81,7 @@ impl Bout<'_> {
         Ok(Answer { receipt, observation })
     }
 
-    fn judge(
+    fn find_failure(
         &self,
         case: &CaseFile,
         expected: &Answer,
@@ -128,16 +92,12 @@ impl Bout<'_> {
                 return Ok(Some((side, rejection)));
             }
         }
-        if let Some(rejection) = self.check(case, expected, expected)? {
-            return Ok(Some((Side::Baseline, rejection)));
-        }
-        self.compare(case, expected, given)
+        Ok(self.ask_checker(case, expected, expected)?.map(|rejection| (Side::Baseline, rejection)))
     }
 
     /// On an edge case the baseline may fail, and the candidate must then fail alike.
-    fn judge_extra(
+    fn compare_endings(
         &self,
-        case: &CaseFile,
         expected: &Answer,
         given: &Answer,
     ) -> Result<Option<(Side, Rejection)>> {
@@ -146,19 +106,19 @@ impl Bout<'_> {
                 return Ok(self.crash(answer)?.map(|rejection| (side, rejection)));
             }
         }
-        let ending = |answer: &Answer| -> Result<String> {
+        let ending = |answer: &Answer, tree: &Tree| -> Result<String> {
             let error = if answer.receipt.ending.is_success() {
                 String::new()
             } else {
-                answer.receipt.stderr.head(1 << 16)?
+                answer.receipt.stderr.head(1 << 16)?.replace(&*tree.root.to_string_lossy(), "")
             };
             Ok(format!(
                 "{}\n{}",
                 answer.receipt.ending,
-                PANIC_PLACE.replace_all(&error, " stopped").trim()
+                ERROR_PLACES.replace_all(&error, "").trim()
             ))
         };
-        let (wanted, got) = (ending(expected)?, ending(given)?);
+        let (wanted, got) = (ending(expected, self.holder)?, ending(given, self.challenger)?);
         if wanted != got {
             let [wanted, got] = [wanted, got].map(|ending| {
                 clip(
@@ -177,7 +137,7 @@ impl Bout<'_> {
             );
             return Ok(Some((Side::Finalist, Reason::WrongAnswer.because(detail))));
         }
-        self.compare(case, expected, given)
+        Ok(None)
     }
 
     fn compare(
@@ -185,28 +145,52 @@ impl Bout<'_> {
         case: &CaseFile,
         expected: &Answer,
         given: &Answer,
+        variation: Digest,
     ) -> Result<Option<(Side, Rejection)>> {
         if expected.observation.output == given.observation.output {
             return Ok(None);
         }
-        if self.lab.project.commands.check.is_some() && expected.receipt.ending.is_success() {
-            return Ok(self
-                .check(case, expected, given)?
-                .map(|rejection| (Side::Finalist, rejection)));
+        let (project, blobs) = (&self.lab.project, self.work.blobs());
+        let (wanted, got) =
+            (blobs.read(expected.observation.output)?, blobs.read(given.observation.output)?);
+        if project.commands.check.is_some() && expected.receipt.ending.is_success() {
+            // Most checkers refuse what is too far off, and NaN is never too far from anything.
+            let rejection = match count_non_finite(&got) > count_non_finite(&wanted) {
+                true => Some(
+                    Reason::WrongAnswer
+                        .because("its answer has a NaN or an infinity that the baseline's hasn't"),
+                ),
+                false => self.ask_checker(case, expected, given)?,
+            };
+            return Ok(rejection.map(|rejection| (Side::Finalist, rejection)));
         }
+        let strays_at =
+            |got: &[u8]| match (project.settings.tolerance, project.settings.absolute_tolerance) {
+                (None, None) => (wanted != got)
+                    .then(|| [wanted.iter().zip(got).take_while(|(a, b)| a == b).count(); 2]),
+                (relative, absolute) => Tolerance {
+                    relative: relative.unwrap_or(0.0),
+                    absolute: absolute.unwrap_or(0.0),
+                }
+                .first_excess(&wanted, got),
+            };
+        let Some(offsets) = strays_at(&got) else { return Ok(None) };
         // A candidate is not blamed for an answer that the baseline can't repeat.
-        let is_steady = self.holder.artifact != self.challenger.artifact
-            && Digest::of_reader(self.run(self.holder, case)?.stdout.reader()?)?
-                == expected.observation.output;
-        let difference = if self.may_quote() {
-            first_difference(&expected.receipt, &given.receipt)?
-        } else {
-            String::new()
+        let is_steady = self.holder.artifact != self.challenger.artifact && {
+            let mut again = Vec::new();
+            Player::new(self.lab, self.holder, variation)
+                .answer(&case.path, self.work)?
+                .stdout
+                .reader()?
+                .read_to_end(&mut again)?;
+            strays_at(&again).is_none()
         };
+        let difference =
+            if self.may_quote() { difference([&wanted, &got], offsets) } else { String::new() };
         Ok(Some(match is_steady {
             true => (Side::Finalist, Reason::WrongAnswer.because(format!("its answer differs from the baseline's{difference}"))),
             false => (Side::Baseline, Reason::WrongAnswer.because(format!(
-                "the baseline gives different answers to the same case{difference}. Make it deterministic, or add a `check` command"
+                "the baseline gives different answers to the same case{difference}. Make it deterministic, or add a `tolerance` or a `check` command"
             ))),
         }))
     }
@@ -218,14 +202,25 @@ impl Bout<'_> {
             return Ok(None);
         };
         let words = if self.may_quote() && rejection.reason == Reason::Crash {
-            answer.receipt.stderr.tail(800)?
+            ERROR_PLACES
+                .replace_all(&answer.receipt.stderr.tail(1 << 14)?, without_excerpts)
+                .into_owned()
         } else {
             String::new()
         };
-        Ok(Some(rejection.reason.because(format!("{}\n{}", rejection.detail, words.trim()).trim())))
+        Ok(Some(
+            rejection.reason.because(
+                format!(
+                    "{}\n{}",
+                    rejection.detail,
+                    words[words.floor_char_boundary(words.len().saturating_sub(800))..].trim()
+                )
+                .trim(),
+            ),
+        ))
     }
 
-    fn check(
+    fn ask_checker(
         &self,
         case: &CaseFile,
         expected: &Answer,
@@ -249,7 +244,7 @@ impl Bout<'_> {
                 values.push((name, copy.display().to_string()));
             }
         }
-        let mut job = lab.job(command, &values, &self.original.root, lab.helper_limits());
+        let mut job = lab.job_in(command, &values, self.original, lab.helper_limits());
         job.read.extend(folder.path().parent().map(ToOwned::to_owned));
         let receipt = lab.runner.run(job, self.work)?;
         let words = if self.may_quote() { last_words(&receipt, 400)? } else { String::new() };
@@ -269,22 +264,23 @@ impl Bout<'_> {
     }
 }
 
-fn first_difference(expected: &Receipt, given: &Receipt) -> Result<String> {
-    let (expected, given) = (expected.stdout.head(1 << 20)?, given.stdout.head(1 << 20)?);
-    let same = expected.bytes().zip(given.bytes()).take_while(|(a, b)| a == b).count();
-    let before = &expected[..expected.floor_char_boundary(same)];
-    let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-    let from = before.ceil_char_boundary(line_start.max(before.len().saturating_sub(40)));
-    let [expected, given] = [&expected, &given]
-        .map(|text| clip(text[from..].split_inclusive('\n').next().unwrap_or_default(), 100));
-    Ok(format!(
-        " at line {}: expected {expected:?}, got {given:?}",
-        before.matches('\n').count() + 1
-    ))
+/// Python's frames quote source, some of which no proposer may see.
+fn without_excerpts(place: &regex_lite::Captures) -> String {
+    place[0].split_inclusive('\n').next().unwrap_or_default().to_owned()
 }
 
-/// Which side starts the `index`-th pair: at random, and each as often as the other.
-pub(crate) fn first_side(source: Digest, index: usize) -> Side {
-    let coin = source.draw("order", index as u64 / 2) % 2;
-    if coin == index as u64 % 2 { Side::Baseline } else { Side::Finalist }
+fn difference(answers: [&[u8]; 2], offsets: [usize; 2]) -> String {
+    let [expected, given] = [0, 1].map(|side| {
+        let (before, after) = answers[side].split_at(offsets[side]);
+        let line = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+        let rest = after.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+        clip(
+            &String::from_utf8_lossy(
+                &[&line[line.len().saturating_sub(40)..], &rest[..rest.len().min(120)]].concat(),
+            ),
+            100,
+        )
+    });
+    let line = answers[0][..offsets[0]].iter().filter(|&&byte| byte == b'\n').count() + 1;
+    format!(" at line {line}: expected {expected:?}, got {given:?}")
 }

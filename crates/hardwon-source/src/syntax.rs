@@ -32,7 +32,12 @@ pub(crate) struct Token<'a> {
 impl<'a> Syntax<'a> {
     /// The error says where the text stops making sense.
     pub fn parse(language: &'static dyn Language, text: &'a str) -> Result<Self, String> {
-        let syntax = Self::parse_leniently(language, text)?;
+        let mut syntax = Self::parse_leniently(language, text)?;
+        if let Some(simpler) =
+            syntax.root().has_error().then(|| language.simplified(text)).flatten()
+        {
+            syntax.tree = Syntax::parse_leniently(language, &simpler)?.tree;
+        }
         syntax.first_error().map_or(Ok(syntax), Err)
     }
 

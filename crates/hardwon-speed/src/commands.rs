@@ -67,7 +67,12 @@ impl Commands {
     }
 
     /// Adds the build steps that the task leaves to `kit`, and finds every program.
-    pub fn complete(&mut self, kit: &Kit, toolchain: &mut Toolchain) -> Result<()> {
+    pub fn complete(
+        &mut self,
+        kit: &Kit,
+        files: &BTreeSet<RelPath>,
+        toolchain: &mut Toolchain,
+    ) -> Result<()> {
         if self.build.is_empty() && kit.roslyn.is_none() {
             match kit.default_build {
                 Some(build) => self.build = Command::parse_steps("build", build)?,
@@ -87,6 +92,15 @@ impl Commands {
             .chain(&mut self.profile)
             .chain([&mut self.run]);
         for command in self.build.iter_mut().chain(&mut self.test).chain(others) {
+            let program =
+                RelPath::new(&command.words[0]).ok().filter(|_| command.words[0].contains('/'));
+            if let Some(program) = program.filter(|program| {
+                kit.runs_assemblies
+                    && !files.contains(program)
+                    && !program.as_str().contains("/python")
+            }) {
+                command.words.splice(..1, ["dotnet".into(), format!("{program}.dll")]);
+            }
             // The script's first line names the environment by a path that may have moved.
             if let Some(folder) = command.words[0].strip_suffix("pytest").filter(|folder| {
                 folder.ends_with('/') || folder.is_empty() && toolchain.has_virtual_environment()

@@ -113,7 +113,7 @@ impl Project {
         let mut toolchain = Toolchain::new(&origin.files);
         toolchain.prefer_virtual_environment(root);
         let kit = Kit::new(&survey, &mut toolchain)?;
-        commands.complete(&kit, &mut toolchain)?;
+        commands.complete(&kit, &files, &mut toolchain)?;
         for path in &sandbox.read {
             let path = std::env::home_dir()
                 .zip(path.strip_prefix("~").ok())

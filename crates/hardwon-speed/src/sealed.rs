@@ -32,7 +32,7 @@ const DRAWS_PER_CASE: usize = 12;
 
 pub(crate) struct Sealed(pub Arc<Lab>);
 
-/// The number of pairs that this noise needs.
+/// The number of pairs that a close call needs at this noise.
 pub(crate) fn pairs_needed(noise: f64, alpha: f64) -> usize {
     sample_size(noise, EFFECT.ln(), alpha, POWER)
 }
@@ -40,9 +40,10 @@ pub(crate) fn pairs_needed(noise: f64, alpha: f64) -> usize {
 /// `lead` is how far the finalist was above `min_speedup` on public cases, as a log-ratio.
 fn pairs_planned(workload: &Workload, alpha: f64, lead: f64) -> usize {
     // The best of several candidates looks better than it is.
-    let in_a_burst = sample_size(BURST_NOISE, EFFECT.ln().max(lead / 2.0), alpha, POWER);
-    let affordable = in_a_burst.min((CLOSE_CALL_SECONDS / workload.round_seconds) as usize);
-    pairs_needed(workload.noise, alpha)
+    let needed = |noise| sample_size(noise, EFFECT.ln().max(lead / 2.0), alpha, POWER);
+    let affordable =
+        needed(BURST_NOISE).min((CLOSE_CALL_SECONDS / workload.round_seconds) as usize);
+    needed(workload.noise)
         .max(affordable)
         .clamp(FEWEST_PAIRS, GENERATED_SEALED_CASES)
         .next_multiple_of(2)

@@ -32,7 +32,7 @@ impl Project {
             chosen.map_err(|setback| match setback {
                 Setback::Failed(error) => error,
                 Setback::Rejected(rejection) => Error::new(ErrorKind::Baseline, rejection.detail)
-                    .remedy("Mend that, and run `hardwon check`."),
+                    .remedy("Mend that, and run the same command again."),
             })
         })
     }

@@ -231,11 +231,12 @@ fn on_baseline<T>(
     measured.map_err(|setback| match setback {
         Setback::Failed(error) => error,
         Setback::Rejected(rejection) => {
+            let input = rejection.input.map_or(String::new(), |input| format!("\nIts input: {}", crate::clip(&input, 300)));
             let remedy = match rejection.reason {
                 Reason::Limit => "Raise that limit under [sandbox], or make the work smaller.",
-                _ => "Mend the project or the task's command; `hardwon check` tries again. Jobs have no network, and see only the project and the toolchain.",
+                _ => "Mend the project or the task; `hardwon check` tries again. Jobs have no network, and see only the project and the toolchain.",
             };
-            Error::new(ErrorKind::Baseline, format!("the baseline doesn't pass: {}", rejection.detail)).remedy(remedy)
+            Error::new(ErrorKind::Baseline, format!("the baseline doesn't pass: {}{input}", rejection.detail)).remedy(remedy)
         }
     })
 }

@@ -1,6 +1,7 @@
 //! From a reply to a candidate: the reader and the contract together, with no build.
 
 mod contract;
+mod languages;
 mod pure_files;
 mod replies;
 mod requests;
@@ -10,7 +11,7 @@ use std::sync::Arc;
 
 use hardwon_core::*;
 use hardwon_propose::ReplyReader;
-use hardwon_source::{Rules, Surface};
+use hardwon_source::{Rules, Scope, Surface};
 
 const LIB: &str = r#"use std::collections::BTreeMap;
 
@@ -78,6 +79,10 @@ impl Project {
     }
 
     fn new(files: &[(&str, &str)], focus: &[&str]) -> Self {
+        Self::with_scope(files, focus, Scope::Bodies)
+    }
+
+    fn with_scope(files: &[(&str, &str)], focus: &[&str], scope: Scope) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let blobs = Blobs::create(folder.path()).unwrap();
         let add = |snapshot: Snapshot, (path, text): &(&str, &str)| {
@@ -85,7 +90,8 @@ impl Project {
         };
         let parent = files.iter().fold(Snapshot::default(), add);
         let rules = Rules {
-            edit: vec!["**/*.rs".into()],
+            edit: vec!["**/*.{rs,py,c,cpp,cs}".into()],
+            scope,
             focus: focus.iter().map(|&name| name.into()).collect(),
             ..Rules::default()
         };

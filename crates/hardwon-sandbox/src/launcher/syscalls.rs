@@ -25,7 +25,6 @@ const REFUSED: &[c_long] = &[
     libc::SYS_process_vm_writev,
     libc::SYS_process_madvise,
     libc::SYS_pidfd_getfd,
-    libc::SYS_setpriority,
     libc::SYS_ioprio_set,
     libc::SYS_migrate_pages,
     libc::SYS_move_pages,
@@ -87,14 +86,13 @@ const IGNORED: &[c_long] = &[
     libc::SYS_lchown,
 ];
 
+/// These too succeed and do nothing: runtimes set their threads' priorities, and fail if they can't.
+const PRIORITIES: &[c_long] =
+    &[libc::SYS_sched_setparam, libc::SYS_sched_setscheduler, libc::SYS_setpriority];
+
 /// Allowed only with 0, the caller itself, as their first argument.
-const ON_ITSELF_ONLY: &[c_long] = &[
-    libc::SYS_prlimit64,
-    libc::SYS_sched_setaffinity,
-    libc::SYS_sched_setattr,
-    libc::SYS_sched_setparam,
-    libc::SYS_sched_setscheduler,
-];
+const ON_ITSELF_ONLY: &[c_long] =
+    &[libc::SYS_prlimit64, libc::SYS_sched_setaffinity, libc::SYS_sched_setattr];
 
 const SIGNALS: &[c_long] = &[
     libc::SYS_kill,
@@ -138,7 +136,7 @@ pub(super) fn job_filter(may_signal: bool) -> Result<BpfProgram, BackendError> {
         unknown_calls(),
         compile(refused, error(libc::EPERM))?,
         compile(always(ABSENT), error(libc::ENOSYS))?,
-        compile(always(IGNORED), error(0))?,
+        compile(always(&[IGNORED, PRIORITIES].concat()), error(0))?,
     ]))
 }
 

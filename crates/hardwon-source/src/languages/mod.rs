@@ -38,6 +38,11 @@ pub(crate) trait Language: Sync {
 
     fn grammar(&self) -> tree_sitter::Language;
 
+    /// A text of the same length to parse instead, where the grammar can't read `text` itself.
+    fn simplified(&self, _text: &str) -> Option<String> {
+        None
+    }
+
     /// Whether a node of this kind is one token, whatever the grammar finds inside it.
     fn is_literal(&self, kind: &str) -> bool;
 

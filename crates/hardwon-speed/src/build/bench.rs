@@ -165,6 +165,7 @@ impl Bench {
 
     /// A job that may change the bench, and nothing else.
     pub fn job(&self, steps: &[Command], limits: Limits) -> Job {
+        self.mirror.settle();
         let command = Command::chain(steps);
         Job {
             command: command.words,

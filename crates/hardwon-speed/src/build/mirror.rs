@@ -8,7 +8,7 @@ use std::fs::{self, File, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hardwon_sandbox::{Sandbox, remove_tree};
 use walkdir::WalkDir;
@@ -37,11 +37,12 @@ pub(super) struct Mirror {
     pristine: PathBuf,
     working: PathBuf,
     stamps: HashMap<PathBuf, Stamp>,
+    restored: Instant,
 }
 
 impl Mirror {
     pub fn new(pristine: PathBuf, working: PathBuf) -> Self {
-        Self { pristine, working, stamps: HashMap::new() }
+        Self { pristine, working, stamps: HashMap::new(), restored: Instant::now() }
     }
 
     /// Makes the working folder equal to the pristine one. No job may be running.
@@ -75,8 +76,13 @@ impl Mirror {
                 self.stamps.insert(name, Stamp::of(&target.symlink_metadata()?));
             }
         }
-        std::thread::sleep(TICK);
+        self.restored = Instant::now();
         Ok(())
+    }
+
+    /// Waits until a write would change a file's stamp. It must come between `restore` and a job.
+    pub fn settle(&self) {
+        std::thread::sleep(TICK.saturating_sub(self.restored.elapsed()));
     }
 
     /// Makes the pristine folder equal to the working one, which only the baseline may have touched.

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use hardwon_core::{
     Calibration, Compiler, Cost, Digest, Error, ErrorKind, Judged, Reason, Rejection, Result,
-    Setback, Snapshot, Work,
+    Setback, Snapshot, Work, clip,
 };
 use hardwon_jobs::{Runner, compiler_errors, failure};
 use hardwon_sandbox::{Limits, Receipt};
@@ -124,9 +124,27 @@ impl Lab {
 
 /// The baseline is the user's own, so they get its words as they are.
 pub(crate) fn explain_to_user(rejection: Rejection, receipt: &Receipt) -> Result<Setback> {
-    let words = [receipt.stdout.tail(1500)?, receipt.stderr.tail(2000)?]
-        .map(|words| words.trim().to_owned())
-        .join("\n");
+    let all = receipt.stdout.tail(1 << 20)? + &receipt.stderr.tail(1 << 20)?;
+    let last = |text: String| {
+        text.trim()
+            .lines()
+            .rev()
+            .take(20)
+            .map(|line| clip(line, 300))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+    };
+    let ending: Vec<String> =
+        last(receipt.stdout.tail(3000)?).chain(last(receipt.stderr.tail(3000)?)).collect();
+    // The first error is the one to mend, and a long log ends with others.
+    let first = all
+        .lines()
+        .find(|line| line.contains(": error") || line.starts_with("error"))
+        .map(|line| clip(line, 300))
+        .filter(|line| !ending.contains(line));
+    let words =
+        first.map(|line| line + "\n…").into_iter().chain(ending).collect::<Vec<_>>().join("\n");
     Ok(with_remedy(rejection.reason.because(format!("{}\n{}", rejection.detail, words.trim()))))
 }
 

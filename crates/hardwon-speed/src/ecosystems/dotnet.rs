@@ -19,7 +19,7 @@ pub(super) const DOTNET: Ecosystem = Ecosystem {
     remedies: &[
         (
             "error NU1",
-            "Jobs have no network. Run `dotnet restore` in the project once, and try again.",
+            "Jobs have no network. Run `dotnet restore` in the project once, and try again. Targets older than the installed SDK need that too.",
         ),
         (
             "SocketException",
@@ -90,6 +90,8 @@ fn equip(survey: &Survey, toolchain: &mut Toolchain, kit: &mut Kit) -> Result<()
         ("NUGET_PACKAGES", "{bench}/dotnet/packages"),
         ("RestoreSources", "{tools}"),
         ("NuGetAudit", "false"),
+        // Making a native launcher takes shared memory, which jobs don't have.
+        ("UseAppHost", "false"),
         ("DOTNET_NOLOGO", "1"),
         ("DOTNET_CLI_TELEMETRY_OPTOUT", "1"),
         ("DOTNET_GENERATE_ASPNET_CERTIFICATE", "0"),
@@ -102,6 +104,7 @@ fn equip(survey: &Survey, toolchain: &mut Toolchain, kit: &mut Kit) -> Result<()
         ("DOTNET_PROCESSOR_COUNT", "1"),
     ];
     kit.bench_variables.extend(for_builds.map(|(name, value)| (name, value.to_owned())));
+    kit.runs_assemblies = survey.edits(DOTNET.languages);
     // Without it, NuGet takes a lock under /tmp.
     kit.bench_files.push(("dotnet/NuGet/Migrations/1".into(), BenchFile::Text(String::new())));
     let packages = std::env::var_os("NUGET_PACKAGES")

@@ -60,6 +60,8 @@ pub(crate) struct Kit {
     /// It runs after the task's own build.
     pub last_build_step: Option<Command>,
     pub roslyn: Option<dotnet::Sdk>,
+    /// A built program is `NAME.dll`, which `dotnet` starts.
+    pub runs_assemblies: bool,
     pub shims: Vec<Shim>,
     /// A build that uses no shim leaves code layout to chance, and is refused.
     pub needs_shim: bool,

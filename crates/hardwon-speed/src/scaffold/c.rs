@@ -219,9 +219,12 @@ fn driver(folder: &Folder, function: &Function) -> Written<Vec<Input>> {
             "const char *result = {invoked};\n    if (result) show_text(result, strlen(result));"
         ),
         Some(Declared { pointers: 0, .. }) if is_cpp => format!("show_value({invoked});"),
-        // A name that isn't known is most often an enumeration or an integer.
         Some(Declared { pointers: 0, base, .. }) if !base.starts_with("struct") => {
-            format!("show_{}({invoked});", kind(&input(&base).unwrap_or(Input::Flag)))
+            match input(&base) {
+                Some(number) => format!("show_{}({invoked});", kind(&number)),
+                // A name of the project's own may stand for any number, and this type holds them all.
+                None => format!("printf(\"%.21Lg \", (long double){invoked});"),
+            }
         }
         _ => return Err("its result is not a number or a string".into()),
     };

@@ -76,10 +76,7 @@ fn wire(folder: &Folder, function: &Function, table: &mut Table) -> Written<File
     ))
 }
 
-fn driver(_: &Folder, function: &Function) -> Written<Vec<Input>> {
-    if !function.is("public") && !function.is("internal") {
-        return Err("it is not public".into());
-    }
+fn driver(folder: &Folder, function: &Function) -> Written<Vec<Input>> {
     let (mut inputs, mut lines, mut lists) = (Vec::new(), Vec::new(), String::new());
     for (index, parameter) in function
         .signature
@@ -99,32 +96,47 @@ fn driver(_: &Folder, function: &Function) -> Written<Vec<Input>> {
             None => written,
         };
         inputs.push(input(&name).ok_or_else(|| unsupported(parameter))?);
-        // To .NET, a byte array in JSON is base64.
-        lines.push(match name.as_str() {
-            "byte[]" => {
-                format!("var a{index} = arguments[{index}].Deserialize<List<byte>>().ToArray();")
+        lines.push(format!("var a{index} = arguments[{index}].Deserialize<{name}>();"));
+        // What a call does to its lists is part of its answer.
+        match &inputs[index] {
+            Input::List(item) if matches!(**item, Input::List(_) | Input::Base64) => {
+                lists += &format!(", a{index}")
             }
-            _ => format!("var a{index} = arguments[{index}].Deserialize<{name}>();"),
-        });
-        lists.extend(matches!(inputs[index], Input::List(_)).then(|| format!(", a{index}")));
+            Input::List(_) | Input::Base64 => {
+                lines.push(format!("var before{index} = a{index}.ToArray();"));
+                lists += &format!(", before{index}.SequenceEqual(a{index}) ? null : a{index}");
+            }
+            _ => {}
+        }
     }
-    let owner = function.signature.path[..function.signature.path.len() - 1].join(".");
-    let owner = if function.is("static") {
-        format!("global::{owner}")
-    } else {
-        format!("new global::{owner}()")
-    };
-    let call = format!(
-        "{owner}.{}({})",
-        function.name(),
-        (0..inputs.len()).map(|index| format!("a{index}")).collect::<Vec<_>>().join(", ")
+    let (owners, passed) = (
+        &function.signature.path[..function.signature.path.len() - 1],
+        (0..inputs.len()).map(|index| format!("a{index}")).collect::<Vec<_>>().join(", "),
     );
+    let (owner, name, source) = (owners.join("."), function.name(), folder.text(&function.path));
+    let is_open = |line: &str| {
+        line.contains("public ")
+            && ["class", "struct", "record"].iter().any(|kind| {
+                line.contains(&format!("{kind} {}", owners.last().map_or("", String::as_str)))
+            })
+    };
+    let is_visible = function.is("public") && source.lines().any(is_open);
+    let call = match (is_visible, function.is("static")) {
+        (true, true) => format!("global::{owner}.{name}({passed})"),
+        (true, false) => format!("new global::{owner}().{name}({passed})"),
+        _ if function.signature.parameters.iter().any(|parameter| parameter.contains("Span<")) => {
+            return Err("it takes a span and is not public".into());
+        }
+        _ => format!("Hidden.Call({owner:?}, {name:?}, [{passed}])"),
+    };
     lines.extend(match function.is("void") {
         true => [format!("{call};"), format!("return [null{lists}];")],
         false => [format!("var result = {call};"), format!("return [result{lists}];")],
     });
+    let driver =
+        include_str!("templates/Driver.cs").replacen("// CALL", &lines.join("\n        "), 1);
     Ok((
-        include_str!("templates/Driver.cs").replacen("// CALL", &lines.join("\n        "), 1),
+        if is_visible { driver } else { driver + "\n" + include_str!("templates/Hidden.cs") },
         inputs,
     ))
 }
@@ -141,6 +153,7 @@ fn input(name: &str) -> Option<Input> {
             ("bool", _) => Input::Flag,
             ("float" | "double" | "decimal", _) => Input::Fraction,
             ("string", _) => Input::Text,
+            ("byte[]", _) => Input::Base64,
             _ => input(name.strip_suffix("[]").or(inside(name, LISTS, ['<', '>']))?)?.list(),
         },
     )

@@ -3,9 +3,14 @@
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Input {
     Flag,
-    Integer { low: i64, high: i64 },
+    Integer {
+        low: i64,
+        high: i64,
+    },
     Fraction,
     Text,
+    /// Bytes in a string, for a driver that reads those much faster than a list.
+    Base64,
     List(Box<Input>),
 }
 
@@ -26,7 +31,7 @@ impl Input {
     fn depth(&self) -> u32 {
         match self {
             Self::List(item) if **item != Self::Text => 1 + item.depth(),
-            Self::List(_) | Self::Text => 1,
+            Self::List(_) | Self::Text | Self::Base64 => 1,
             _ => 0,
         }
     }
@@ -45,6 +50,7 @@ impl Input {
             Self::Integer { high, .. } => format!("whole(0, {})", bound(*high)),
             Self::Fraction => "round(random.uniform(0, 100), 3)".into(),
             Self::Text => "text(n)".into(),
+            Self::Base64 => "base64.b64encode(random.randbytes(length(n))).decode()".into(),
             Self::List(item) => match **item {
                 Self::Integer { low, high } => {
                     format!("integers(length(n), {}, {})", bound(low), bound(high))
@@ -80,6 +86,11 @@ pub(super) fn generator(inputs: &[Input], is_unchecked: bool) -> String {
         &format!("return [{}]", arguments.join(", ")),
         1,
     );
+    let generator = if generator.contains("base64.") {
+        generator.replacen("import json", "import base64\nimport json", 1)
+    } else {
+        generator
+    };
     if is_unchecked {
         generator.replacen("SAME_LENGTHS = 0.9", "SAME_LENGTHS = 1.0", 1)
     } else {

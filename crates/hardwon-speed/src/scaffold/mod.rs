@@ -30,6 +30,8 @@ const NOT_THE_PRODUCT: &[&str] = &[
     "doc",
     "docs",
     "vendor",
+    "deps",
+    "external",
     "third_party",
     "samples",
     "fuzz",
@@ -216,7 +218,8 @@ impl Folder {
         let above = self.files.iter().filter(|file| {
             file.as_str().ends_with(end) && Path::new(source.as_str()).starts_with(file.folder())
         });
-        above.max_by_key(|file| file.folder().len())
+        // Beside a project file for today's .NET there is often one for the old.
+        above.max_by_key(|file| (file.folder().len(), self.text(file).contains("Sdk=")))
     }
 }
 

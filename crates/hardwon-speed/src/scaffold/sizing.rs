@@ -13,7 +13,7 @@ use crate::{Lab, Mode};
 
 const TRIAL_CALLS: u64 = 8;
 /// Long enough that reading a call's arguments is a small part of it.
-const CALL_SECONDS: f64 = 0.0005;
+const CALL_SECONDS: f64 = 0.0002;
 const CASE_SECONDS: f64 = 0.015;
 const MAX_CASE_BYTES: f64 = 1e6;
 const TRIAL_SECONDS: f64 = 3.0;
@@ -28,6 +28,11 @@ pub struct Size {
 }
 
 impl Size {
+    /// Whether `generator` still has the size that it was written with.
+    pub fn is_unset_in(generator: &str) -> bool {
+        generator.contains("SIZE = 100 ") && generator.contains("CALLS = 100\n")
+    }
+
     /// The text of a new generator, set to this size.
     pub fn set_in(self, generator: &str) -> String {
         generator.replacen("SIZE = 100 ", &format!("SIZE = {} ", self.length), 1).replacen(
@@ -56,11 +61,16 @@ impl Lab {
             && seconds - fixed < (CALL_SECONDS * TRIAL_CALLS as f64).max(fixed / 2.0)
         {
             let larger = Size {
-                length: (size.length * if size.length < 50 { 5 } else { 10 } / 4).min(longest),
+                length: (size.length * if size.length < 50 { 5 } else { 8 } / 4).min(longest),
                 ..size
             };
             work.progress("sizing the cases", 0, 0);
-            let Some(timed) = passed(self.time_case(larger, work))? else { break };
+            let Some(timed) = passed(self.time_case(larger, work))? else {
+                // Another seed would come closer to whatever it ran into.
+                size.length = size.length.div_ceil(2);
+                (seconds, bytes) = self.time_case(size, work)?;
+                break;
+            };
             (size, (seconds, bytes)) = (larger, timed);
         }
         let wanted = CASE_SECONDS.max(4.0 * fixed);

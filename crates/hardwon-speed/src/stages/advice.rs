@@ -1,12 +1,13 @@
 //! Tells the user whether the workload can show a gain, and what to change if not.
 
-use hardwon_core::{Error, Finding, History, Result};
+use hardwon_core::{Error, Finding, History, Result, clip};
 
 use super::Workload;
 use crate::cases::GENERATED_SEALED_CASES;
 use crate::sealed::pairs_needed;
 use crate::{Lab, Mode};
 
+const MAX_FILES_EXPLAINED: usize = 4;
 const LARGER: &str =
     "Make each case do more work, for instance many inputs in one case: 10 to 200 ms is ideal.";
 
@@ -51,9 +52,17 @@ pub(super) fn finding(workload: &Workload, lab: &Lab) -> Result<Finding> {
         ),
         (workload.has_non_finite_answers, "The baseline's answers hold NaN or infinity, which says little of a candidate. Give it cases with finite answers.".into()),
     ];
+    let mut unparsed = lab.surface.warnings();
+    if unparsed.len() > MAX_FILES_EXPLAINED + 1 {
+        let others = unparsed.split_off(MAX_FILES_EXPLAINED);
+        let names: Vec<&str> =
+            others.iter().filter_map(|warning| warning.split(" can't").next()).collect();
+        unparsed
+            .push(clip(&format!("Nor can {} more files: {}", names.len(), names.join(", ")), 600));
+    }
     let warnings = warnings.into_iter().filter_map(|(is_so, warning)| is_so.then_some(warning));
     Ok(Finding {
-        warnings: lab.surface.warnings().into_iter().chain(warnings).collect(),
+        warnings: unparsed.into_iter().chain(warnings).collect(),
         ..Finding::new(summary, workload)
     })
 }

@@ -3,48 +3,45 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hardwon::TaskFile;
 use hardwon_core::*;
-use hardwon_jobs::{Host, cores, map_in_parallel};
-use hardwon_propose::{ReplyReader, Saved};
+use hardwon_jobs::{cores, map_in_parallel};
+use hardwon_propose::Saved;
+use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
 
-use crate::workload::{HARDWON, KERNELS, PROGRAM, Trial, faster_program, lengths_for, quantile};
+use crate::languages::{KERNELS, Language};
+use crate::workload::{Trial, quantile};
 
-const NULL_TRIALS: usize = 150;
 const GAIN_TRIALS: usize = 30;
 const REPLAYS: usize = 60_000;
 
 /// Confirms edits that change nothing but where code lies.
-pub fn no_effect(busy: bool) {
-    let lengths = lengths_for(0.005);
-    let runs = trials(NULL_TRIALS, busy, |index| {
-        let kernel = index % KERNELS.len();
-        let trial = Trial::of_kernel(kernel, lengths[kernel]);
-        confirm_unscreened(&trial, idle_edit(2 * index as u64 + u64::from(busy))).unwrap()
+pub fn no_effect(language: &Language, count: usize, busy: bool) {
+    let lengths = language.lengths_for(0.004);
+    let runs = trials(count, busy, |index| {
+        let trial = language.trial(index % KERNELS, lengths[index % KERNELS]);
+        confirm_unscreened(&trial, language.idle_edit(2 * index as u64 + u64::from(busy))).unwrap()
     });
     let promoted =
         runs.iter().filter(|(verdict, ..)| verdict.verdict == Decision::Promoted).count();
-    println!("{promoted} of {} edits with no effect were promoted", runs.len());
-    for (kernel, name) in KERNELS.iter().enumerate() {
-        let of_kernel = || runs.iter().skip(kernel).step_by(KERNELS.len());
-        let speedups: Vec<&Speedup> = of_kernel()
-            .map(|(verdict, ..)| verdict.speedup.as_ref().expect("it was timed"))
-            .collect();
-        let [estimates, lower, pairs] =
-            [|s: &Speedup| s.estimate, |s: &Speedup| s.lower, |s: &Speedup| s.pairs as f64]
-                .map(|figure| speedups.iter().map(|speedup| figure(speedup)).collect::<Vec<_>>());
-        println!(
-            "  {name}: estimates from {:.3} to {:.3}, highest lower bound {:.3}, median pairs {}",
-            quantile(&estimates, 0.0),
-            quantile(&estimates, 1.0),
-            quantile(&lower, 1.0),
-            quantile(&pairs, 0.5)
-        );
+    let speedups: Vec<&Speedup> =
+        runs.iter().map(|(verdict, ..)| verdict.speedup.as_ref().expect("it was timed")).collect();
+    let [estimates, lower, pairs] =
+        [|s: &Speedup| s.estimate, |s: &Speedup| s.lower, |s: &Speedup| s.pairs as f64]
+            .map(|figure| speedups.iter().map(|speedup| figure(speedup)).collect::<Vec<_>>());
+    println!(
+        "{}: {promoted} of {count} edits with no effect were promoted; estimates from {:.3} to {:.3}, highest lower bound {:.3}, median pairs {}",
+        language.name,
+        quantile(&estimates, 0.0),
+        quantile(&estimates, 1.0),
+        quantile(&lower, 1.0),
+        quantile(&pairs, 0.5)
+    );
+    // Resampling takes pairs as independent, which those of one resident process aren't.
+    if runs[0].2[0].sitting.is_none() {
+        replay(&runs);
     }
-    replay(&runs);
 }
 
 /// Adds a gain of exactly `min_speedup` to the recorded pairs, and judges them again.
@@ -83,17 +80,18 @@ fn replay(runs: &[(Verdict, SpeedPlan, Vec<Pair>)]) {
 }
 
 /// Proves a real gain with the command line, through every gate.
-pub fn true_gain(busy: bool) {
-    let lengths = lengths_for(0.010);
+pub fn true_gain(language: &Language, busy: bool) {
+    let lengths = language.lengths_for(0.010);
     let answers = trials(GAIN_TRIALS, busy, |index| {
-        let trial = Trial::of_kernel(index % KERNELS.len(), lengths[index % KERNELS.len()]);
-        trial.hardwon(&["prove", &trial.reply(&format!("```rust\n{}```", faster_program()))])
+        let trial = language.trial(index % KERNELS, lengths[index % KERNELS]);
+        trial.hardwon(&["prove", &trial.reply(&language.faster())])
     });
     let promoted = answers.iter().filter(|answer| answer["verdict"] == "promoted").count();
     let estimates: Vec<f64> =
         answers.iter().filter_map(|answer| answer["speedup"]["estimate"].as_f64()).collect();
     println!(
-        "{promoted} of {} true gains were promoted; the median estimate is {:.3}",
+        "{}: {promoted} of {} true gains were promoted; the median estimate is {:.3}",
+        language.name,
         answers.len(),
         quantile(&estimates, 0.5)
     );
@@ -112,21 +110,6 @@ fn trials<T: Send>(count: usize, busy: bool, trial: impl Fn(usize) -> T + Sync) 
         map_in_parallel(if busy { 2 * cores() } else { 1 }, 0..count, |index| Ok(trial(index)));
     done.store(true, Ordering::Relaxed);
     results.unwrap()
-}
-
-/// Dead branches and statements that run once, in random amounts at the top of each function.
-fn idle_edit(seed: u64) -> String {
-    let mut random = StdRng::seed_from_u64(seed);
-    let mut filler = || {
-        let statements: String = (0..random.random_range(1..24))
-            .map(|_| format!("black_box({}u32);", random.random::<u32>()))
-            .collect();
-        if random.random() { format!("if black_box(false) {{ {statements} }}") } else { statements }
-    };
-    let lines = PROGRAM
-        .lines()
-        .map(|line| if line.ends_with("// filler") { filler() } else { line.to_owned() });
-    format!("```rust\n{}\n```", lines.collect::<Vec<_>>().join("\n"))
 }
 
 /// The public screen would stop these edits, so it is told to let them through to the gate.
@@ -155,27 +138,9 @@ impl Verifier for Lenient {
 }
 
 fn confirm_unscreened(trial: &Trial, reply: String) -> Result<(Verdict, SpeedPlan, Vec<Pair>)> {
-    let (file, home) = (TaskFile::read(&trial.root)?, trial.folder.path().join("home"));
-    let hardwon::TaskSettings::Speed(settings) = file.task else { panic!("it is a speed task") };
-    let project = hardwon_speed::Project::inspect(
-        &hardwon_speed::Origin::at(&trial.root),
-        settings,
-        file.sandbox,
-    )?;
-    let folder = home.join("runs/run");
-    let journal = Journal::create(
-        &folder,
-        Charter::new(project.identity(), file.budget.ledger()),
-        Arc::new(()),
-    )?;
-    let baseline = journal.baseline(|blobs| project.capture().snapshot(blobs))?;
-    let history = History::open(&home.join("history"))?;
-    let lab = project.into_lab(
-        &baseline,
-        &Host { launcher: HARDWON.into(), home, interrupt: Arc::default() },
-        journal.blobs(),
-    )?;
-    let mut task = lab.task(Box::new(ReplyReader::new(lab.surface())));
+    let (journal, mut task, _) = trial.open()?;
+    let (folder, history) =
+        (journal.folder().to_owned(), History::open(&trial.folder.path().join("home/history"))?);
     task.verifiers = vec![
         Box::new(Lenient(task.verifiers.remove(0))),
         Box::new(Lenient(task.verifiers.remove(0))),

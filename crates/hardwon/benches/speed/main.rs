@@ -1,9 +1,14 @@
-//! Measures speed tasks: `cargo bench --bench speed -- [PART…]`. `docs/benchmarks.md` has the method.
+//! Measures speed tasks: `cargo bench --bench speed -- [PART…]`. `docs/benchmarks/speed.md` has the method.
 
 mod honesty;
+mod languages;
 mod libraries;
 mod overhead;
+mod source;
 mod workload;
+
+use honesty::{no_effect, true_gain};
+use languages::{Language, OTHERS, RUST};
 
 type Part = (&'static str, fn());
 
@@ -11,11 +16,22 @@ const PARTS: &[Part] = &[
     ("sandbox", overhead::sandbox),
     ("overhead", overhead::commands),
     ("libraries", libraries::run),
-    ("null-idle", || honesty::no_effect(false)),
-    ("null-busy", || honesty::no_effect(true)),
-    ("gain-idle", || honesty::true_gain(false)),
-    ("gain-busy", || honesty::true_gain(true)),
+    ("catalog", source::catalog),
+    ("roslyn", source::roslyn),
+    ("null", || no_effect(&RUST, 150, false)),
+    ("null-busy", || no_effect(&RUST, 150, true)),
+    ("gain", || true_gain(&RUST, false)),
+    ("gain-busy", || true_gain(&RUST, true)),
+    ("c", || both(&OTHERS[0])),
+    ("cpp", || both(&OTHERS[1])),
+    ("python", || both(&OTHERS[2])),
+    ("csharp", || both(&OTHERS[3])),
 ];
+
+fn both(language: &Language) {
+    true_gain(language, false);
+    no_effect(language, 30, false);
+}
 
 fn main() {
     let wanted: Vec<String> =

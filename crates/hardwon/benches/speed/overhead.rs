@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use hardwon_sandbox::{Backend, Config, Job, Sandbox};
 
-use crate::workload::{HARDWON, Trial, faster_program, lengths_for, quantile};
+use crate::languages::RUST;
+use crate::workload::{HARDWON, quantile};
 
 const JOBS: usize = 1000;
 
@@ -54,8 +55,8 @@ pub fn sandbox() {
 
 /// Whole commands, from a cold cache. Their builds and generators are counted too.
 pub fn commands() {
-    let trial = Trial::of_kernel(1, lengths_for(0.020)[1]);
-    let reply = trial.reply(&format!("```rust\n{}```", faster_program()));
+    let trial = RUST.trial(1, RUST.lengths_for(0.020)[1]);
+    let reply = trial.reply(&RUST.faster());
     for (name, arguments) in
         [("prove, 20 ms workload", &["prove", &reply][..]), ("demo", &["demo"])]
     {

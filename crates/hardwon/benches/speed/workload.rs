@@ -3,14 +3,18 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::time::Instant;
 
+use hardwon::{TaskFile, TaskSettings};
+use hardwon_core::{Charter, Journal, Result, Snapshot, Task};
+use hardwon_jobs::Host;
+use hardwon_propose::ReplyReader;
+use hardwon_speed::{Origin, Project};
 use serde_json::Value;
 use tempfile::TempDir;
 
 pub const HARDWON: &str = env!("CARGO_BIN_EXE_hardwon");
-pub const PROGRAM: &str = include_str!("kernels/program.rs");
-pub const KERNELS: [&str; 3] = ["checksum", "interpret", "sort"];
 
 /// A project with a state folder of its own, so that its confirmation is its baseline's first.
 pub struct Trial {
@@ -24,15 +28,6 @@ impl Trial {
         let root = folder.path().canonicalize().unwrap().join("project");
         fs::create_dir(&root).unwrap();
         Self { folder, root }
-    }
-
-    pub fn of_kernel(kernel: usize, length: usize) -> Self {
-        let trial = Self::new();
-        trial.write("program.rs", PROGRAM);
-        trial.write("hardwon.toml", &format!(
-            "[speed]\nedit = [\"program.rs\"]\nbuild = \"rustc -O program.rs\"\nrun = \"./program\"\ngenerate = \"./program {kernel} {length} {{seed}}\"\n"
-        ));
-        trial
     }
 
     pub fn write(&self, name: &str, text: &str) {
@@ -59,34 +54,31 @@ impl Trial {
         answer
     }
 
+    /// Opens a run through the library, so that its parts can be called one by one.
+    pub fn open(&self) -> Result<(Journal, Task, Snapshot)> {
+        let (file, home) = (TaskFile::read(&self.root)?, self.folder.path().join("home"));
+        let TaskSettings::Speed(settings) = file.task else { panic!("it is a speed task") };
+        let project = Project::inspect(&Origin::at(&self.root), settings, file.sandbox)?;
+        let journal = Journal::create(
+            &home.join("runs/run"),
+            Charter::new(project.identity(), file.budget.ledger()),
+            Arc::new(()),
+        )?;
+        let baseline = journal.baseline(|blobs| project.capture().snapshot(blobs))?;
+        let lab = project.into_lab(
+            &baseline,
+            &Host { launcher: HARDWON.into(), home, interrupt: Arc::default() },
+            journal.blobs(),
+        )?;
+        Ok((journal, lab.task(Box::new(ReplyReader::new(lab.surface()))), baseline))
+    }
+
     /// Saves a reply outside the project, and returns its path.
     pub fn reply(&self, text: &str) -> String {
         let path = self.folder.path().join("reply.md");
         fs::write(&path, text).unwrap();
         path.display().to_string()
     }
-}
-
-/// The program with 21 of its 221 identical rounds left out. With the start of the process, which
-/// both sides pay, that is a gain of about 10% on a case of 10 ms.
-pub fn faster_program() -> String {
-    PROGRAM.replace("black_box(221)", "black_box(200)")
-}
-
-/// For each kernel, the length of data at which a case takes about `seconds` here.
-pub fn lengths_for(seconds: f64) -> [usize; 3] {
-    let trial = Trial::of_kernel(0, 0);
-    run(&trial.root, "rustc -O -Cllvm-args=-align-all-functions=6 program.rs");
-    std::array::from_fn(|kernel| {
-        let time = |length: usize| {
-            trial.write("case", &format!("{kernel} {length} 1"));
-            (0..5).map(|_| run(&trial.root, "exec ./program < case")).fold(f64::INFINITY, f64::min)
-        };
-        let shell = time(1);
-        (0..4).fold(500, |length, _| {
-            (length as f64 * seconds / (time(length) - shell).max(seconds / 20.0)) as usize
-        })
-    })
 }
 
 /// Runs one of the benchmark's own commands outside any sandbox, and returns its seconds.

@@ -7,6 +7,7 @@ mod cargo;
 mod crashes;
 mod decoders;
 mod fixture;
+mod languages;
 mod mcp;
 mod pi;
 mod processes;

@@ -1,5 +1,6 @@
 //! C and C++, which differ only in their grammars.
 
+mod macros;
 mod outline;
 
 use std::ops::Range;
@@ -105,6 +106,10 @@ impl Language for Family {
 
     fn grammar(&self) -> tree_sitter::Language {
         if self.is_cpp { tree_sitter_cpp::LANGUAGE.into() } else { tree_sitter_c::LANGUAGE.into() }
+    }
+
+    fn simplified(&self, text: &str) -> Option<String> {
+        Some(macros::without_markers(text))
     }
 
     fn is_literal(&self, kind: &str) -> bool {

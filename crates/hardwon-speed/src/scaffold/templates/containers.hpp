@@ -38,15 +38,16 @@ template <class T> void show_value(const T &value) {
     } else if constexpr (is_pair<T>) {
         show_value(value.first);
         show_value(value.second);
-    } else {
+    } else if constexpr (is_hashed<T>) {
         std::vector<const typename T::value_type *> sorted;
-        putchar('[');
-        for (const auto &item : value) {
-            if constexpr (is_hashed<T>) sorted.push_back(&item);
-            else show_value<typename T::value_type>(item);
-        }
-        if constexpr (is_hashed<T>) std::sort(sorted.begin(), sorted.end(), [](auto a, auto b) { return *a < *b; });
+        for (const auto &item : value) sorted.push_back(&item);
+        std::sort(sorted.begin(), sorted.end(), [](auto a, auto b) { return *a < *b; });
+        show_integer(static_cast<long long>(sorted.size()));
         for (auto item : sorted) show_value(*item);
-        putchar(']');
+    } else if constexpr (std::is_same_v<T, std::vector<unsigned char>>) {
+        show_text(reinterpret_cast<const char *>(value.data()), value.size());
+    } else {
+        show_integer(static_cast<long long>(value.size()));
+        for (const auto &item : value) show_value<typename T::value_type>(item);
     }
 }

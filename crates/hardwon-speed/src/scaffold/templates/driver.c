@@ -26,10 +26,15 @@ static int json_has_more(void) {
 }
 
 static long long json_integer(void) {
+    long long value = 0, sign;
     json_skip();
-    if (*json != 't' && *json != 'f') return strtoll(json, &json, 10);
-    json += *json == 't' ? 4 : 5;
-    return json[-2] == 'u';
+    if (*json == 't' || *json == 'f') {
+        json += *json == 't' ? 4 : 5;
+        return json[-2] == 'u';
+    }
+    sign = *json == '-' ? -1 : 1;
+    for (json += sign < 0; *json >= '0' && *json <= '9'; json++) value = 10 * value + (*json - '0');
+    return sign * value;
 }
 
 static double json_fraction(void) {
@@ -41,17 +46,20 @@ static double json_fraction(void) {
 static char *json_text(size_t *length) {
     char *end, *text;
     json_open();
-    for (end = json; *end != '"'; end++) end += *end == '\\';
+    for (end = json + strcspn(json, "\"\\"); *end != '"'; end += strcspn(end, "\"\\")) end += 2;
     text = (char *)malloc(16 * (size_t)(end - json) + 256);
-    for (*length = 0; json < end; json++) {
+    for (*length = 0;; json++) {
         static const char letters[] = "btnfr";
-        int is_escape = *json == '\\';
-        char c = *(json += is_escape);
-        if (is_escape && c == 'u') {
+        size_t plain = strcspn(json, "\"\\");
+        char c;
+        memcpy(text + *length, json, plain);
+        *length += plain;
+        if ((json += plain) == end) break;
+        if ((c = *++json) == 'u') {
             char digits[5] = {json[1], json[2], json[3], json[4], 0};
             c = (char)strtol(digits, NULL, 16);
             json += 4;
-        } else if (is_escape && strchr(letters, c)) {
+        } else if (strchr(letters, c)) {
             c = "\b\t\n\f\r"[strchr(letters, c) - letters];
         }
         text[(*length)++] = c;
@@ -66,14 +74,29 @@ static char *json_text(size_t *length) {
     size_t length = 0;                                                            \
     for (json_open(); json_has_more(); length++) name[length] = (type)item()
 
-static void show_integer(long long value) { printf("%lld ", value); }
+/* Printing takes longer than many functions, so a call's later integers and long strings only enter a digest. */
+static unsigned long long digest, integers_shown;
+
+static void add_to_digest(unsigned long long value) {
+    digest = (digest ^ digest >> 32 ^ value) * 0x9E3779B97F4A7C15ull + 1;
+}
+
+static void show_integer(long long value) {
+    if (integers_shown++ < 4) printf("%lld ", value);
+    else add_to_digest((unsigned long long)value);
+}
 
 static void show_fraction(double value) { printf("%.17g ", value); }
 
 static void show_text(const char *text, size_t length) {
     size_t i;
-    printf("%lu:", (unsigned long)length);
-    for (i = 0; i < length; i++) text[i] == '\n' ? fputs("\\n", stdout) : putchar(text[i]);
+    show_integer((long long)length);
+    for (i = 0; i < length; i += 8) {
+        unsigned long long word = 0;
+        if (length - i >= 8) memcpy(&word, text + i, 8);
+        else memcpy(&word, text + i, length - i);
+        add_to_digest(word);
+    }
 }
 
 /* MORE */
@@ -89,8 +112,9 @@ int main(void) {
         json = line;
         for (json_open(); json_has_more(); json_has_more()) {
             json_open();
+            digest = integers_shown = 0;
             make_call();
-            fputs("; ", stdout);
+            printf("#%llx; ", digest);
         }
         putchar('\n');
         fflush(stdout);

@@ -4,10 +4,6 @@
 use std::hint::black_box;
 
 fn main() {
-    let mut arguments = std::env::args().skip(1);
-    if let Some(kernel) = arguments.next() {
-        return println!("{kernel} {} {}", arguments.next().unwrap(), arguments.next().unwrap());
-    }
     let case = std::io::read_to_string(std::io::stdin()).unwrap();
     let fields: Vec<u64> = case.split_whitespace().map(|field| field.parse().unwrap()).collect();
     let kernel = [checksum, interpret, sort][fields[0] as usize];
@@ -17,7 +13,7 @@ fn main() {
 #[inline(never)]
 fn repeat(kernel: fn(&[u32]) -> u64, data: &[u32]) -> u64 {
     let mut answer = 0;
-    for _ in 0..black_box(221) {
+    for _ in 0..black_box(223) {
         answer = black_box(kernel(black_box(data)));
     }
     answer

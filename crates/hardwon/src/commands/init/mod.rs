@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use hardwon::{Example, Project, TASK_FILE, write_new};
 use hardwon_core::{Error, Result};
-use hardwon_speed::scaffold::{Files, Folder, GENERATOR, Table};
+use hardwon_speed::scaffold::{Files, Folder, GENERATOR, Size, Table};
 use serde_json::json;
 
 use super::Context;
@@ -71,24 +71,36 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
         return Ok(written(paths.iter().map(String::as_str).collect(), &format!("Next: {check}")));
     }
     let harness = folder.harness(&overloads)?;
-    let paths = install(&folder, &harness.table, &harness.files, context)?;
+    let generator = context.root.join(GENERATOR);
+    // An earlier try may have written the files and failed to build, which the user has mended since.
+    let is_second_try = fs::read_to_string(&generator).is_ok_and(|text| Size::is_unset_in(&text));
+    let paths = if is_second_try {
+        vec![GENERATOR.into()]
+    } else {
+        install(&folder, &harness.table, &harness.files, context)?
+    };
     let project = Project { interrupt: context.console.interrupt(), ..context.project()? };
     let size = project.choose_size(harness.longest, Arc::new(Progress::new(&context.console)));
     let size = size.map_err(|error| Error {
         message: format!(
-            "{} were written, and don't work yet: {}",
+            "wrote {}, but the driver doesn't run yet: {}",
             paths.join(", "),
             error.message
         ),
         ..error
     })?;
-    let generator = context.root.join(GENERATOR);
     fs::write(&generator, size.set_in(&fs::read_to_string(&generator)?))?;
     let advice = format!(
         "A case is up to {} calls of size {}. Make {GENERATOR} give the inputs that your callers pass.\nNext: {check}",
         size.calls, size.length
     );
-    Ok(written(paths.iter().map(String::as_str).collect(), &advice))
+    let is_cheap = size.length == harness.longest;
+    let caveat = if is_cheap {
+        "The function is so quick that reading and printing may take longer, and a speedup counts those too.\n"
+    } else {
+        ""
+    };
+    Ok(written(paths.iter().map(String::as_str).collect(), &format!("{caveat}{advice}")))
 }
 
 /// The rest of the task file, if its `[speed]` table is one that may be replaced: that of a plain `init`.

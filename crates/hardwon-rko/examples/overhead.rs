@@ -1,6 +1,6 @@
 //! Measures the engine's own cost, its gain from a second thread, and how it keeps a time limit.
 //!
-//! `cargo run --release -p hardwon-rko --example overhead`
+//! `cargo run --release -p hardwon-rko --example overhead`. `docs/benchmarks/engine.md` has the results.
 
 use std::hint::black_box;
 use std::thread;
@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use hardwon_rko::{Algorithm, Error, Keys, Search};
 
 const REPEATS: u64 = 5;
+const LIMITS: u64 = 40;
 
 fn median(measure: impl FnMut(u64) -> Result<f64, Error>) -> Result<f64, Error> {
     let mut samples = (0..REPEATS).map(measure).collect::<Result<Vec<_>, _>>()?;
@@ -60,7 +61,7 @@ fn own_cost<F: FnMut(Keys) -> f64>(
 
 /// Milliseconds by which the call returned later than the limit and one evaluation allow.
 fn overrun(n_keys: usize, seed: u64) -> Result<f64, Error> {
-    let (limit, mut slowest) = (Duration::from_millis(50 + 7 * seed), Duration::ZERO);
+    let (limit, mut slowest) = (Duration::from_millis(50 + 4 * seed), Duration::ZERO);
     let start = Instant::now();
     let outcome =
         Search::new(n_keys).seconds(limit.as_secs_f64()).seed(seed).minimize(|keys: Keys| {
@@ -109,11 +110,12 @@ fn main() -> Result<(), Error> {
         })?;
         println!("  {n_keys} keys: {together:.2}, {apart:.2}");
     }
-    println!("worst overrun of 20 time limits, in ms beyond one evaluation");
+    println!("overrun of {LIMITS} time limits, in ms beyond one evaluation: median and worst");
     for n_keys in [100, 10_000, 100_000] {
-        let worst = (0..20)
-            .try_fold(0.0, |worst: f64, seed| overrun(n_keys, seed).map(|late| worst.max(late)))?;
-        println!("  {n_keys} keys: {worst:.2}");
+        let mut late =
+            (0..LIMITS).map(|seed| overrun(n_keys, seed)).collect::<Result<Vec<_>, _>>()?;
+        late.sort_by(f64::total_cmp);
+        println!("  {n_keys} keys: {:.2}, {:.2}", late[late.len() / 2], late[late.len() - 1]);
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Instant;
 
-use crate::context::Context;
+use crate::context::{Context, Stage};
 use crate::keys::Solution;
 use crate::meter::{Board, Limits, Meter, Observer, Stop};
 use crate::pool::Pool;
@@ -13,9 +13,6 @@ use crate::portfolio::Portfolio;
 use crate::random::Random;
 use crate::search::Plan;
 use crate::{Effort, Error, Failure, Fault, Objective, Outcome, Progress, StopReason};
-
-/// From this size on, giving the algorithms' memory back would overrun a time limit by milliseconds.
-const KEYS_THAT_ARE_SLOW_TO_FREE: usize = 5_000;
 
 type MakeObjective<'a> = dyn Fn() -> Box<dyn Objective + 'a> + Sync + 'a;
 
@@ -35,8 +32,8 @@ pub(crate) fn run_together(
     make_objective: &MakeObjective,
     observer: Option<Box<Observer>>,
 ) -> Result<Outcome, Error> {
-    let run = &Run::new(plan, threads);
-    let search = move |thread, observer| {
+    let run = Run::new(plan, threads);
+    let search = |thread, observer| {
         // A panic outside an evaluation must not leave the other threads running.
         catch_unwind(AssertUnwindSafe(|| run.search(thread, &mut *make_objective(), observer)))
             .inspect_err(|_| _ = run.board.stop(StopReason::Failed))
@@ -67,6 +64,8 @@ struct Share {
     history: Vec<Progress>,
     efforts: Vec<Effort>,
     fault: Option<(Fault, Vec<f64>)>,
+    /// Of no more use, and kept so that it is freed with the rest.
+    _memory: (Portfolio, Stage),
 }
 
 impl<'a> Run<'a> {
@@ -117,11 +116,8 @@ impl<'a> Run<'a> {
             portfolio.run(&mut context);
         }
         let efforts = portfolio.efforts();
-        if plan.n_keys >= KEYS_THAT_ARE_SLOW_TO_FREE && plan.limits.time.is_some() {
-            _ = thread::Builder::new().spawn(move || drop(portfolio));
-        }
-        let Context { best, fault, meter, .. } = context;
-        Share { best, fault, evaluations: meter.evaluations, history: meter.history, efforts }
+        let Context { best, fault, meter: Meter { evaluations, history, .. }, stage, .. } = context;
+        Share { best, fault, evaluations, history, efforts, _memory: (portfolio, stage) }
     }
 
     /// Evaluates the warm starts, or else random keys, so that every algorithm has a start.
@@ -138,7 +134,7 @@ impl<'a> Run<'a> {
         if context.n_keys == 0 { Err(self.board.stop(StopReason::NoKeys)) } else { Ok(()) }
     }
 
-    fn gather(&self, mut shares: Vec<Share>) -> Result<Outcome, Error> {
+    fn gather(self, mut shares: Vec<Share>) -> Result<Outcome, Error> {
         let fault = shares.iter_mut().find_map(|share| share.fault.take());
         let evaluations = shares.iter().map(|share| share.evaluations).sum();
         let mut history: Vec<_> = shares.iter().flat_map(|share| &share.history).copied().collect();
@@ -158,17 +154,22 @@ impl<'a> Run<'a> {
         }
         efforts.retain(|effort| effort.evaluations > 0);
 
-        let bests = shares.into_iter().map(|share| share.best).filter(|best| best.cost.is_finite());
-        let best =
-            bests.min_by(|a, b| a.cost.total_cmp(&b.cost)).map(|Solution { keys, cost }| Outcome {
-                keys,
-                cost,
-                evaluations,
-                elapsed: self.board.elapsed(),
-                stop: self.board.reason().unwrap_or(StopReason::Evaluations),
-                history,
-                efforts,
-            });
+        let bests =
+            shares.iter_mut().map(|share| &mut share.best).filter(|best| best.cost.is_finite());
+        let best = bests.min_by(|a, b| a.cost.total_cmp(&b.cost)).map(|best| Outcome {
+            keys: std::mem::take(&mut best.keys),
+            cost: best.cost,
+            evaluations,
+            elapsed: self.board.elapsed(),
+            stop: self.board.reason().unwrap_or(StopReason::Evaluations),
+            history,
+            efforts,
+        });
+        if self.plan.must_mind_memory() {
+            // All of it and last, since a thread that unmaps memory holds up any other that does.
+            let memory = (shares, self.pool);
+            _ = thread::Builder::new().spawn(move || drop(memory));
+        }
         match fault {
             Some((fault, keys)) => Err(Error::Objective(Box::new(Failure { fault, keys, best }))),
             None => Ok(best.expect("every thread evaluates at least once")),

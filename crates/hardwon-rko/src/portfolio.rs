@@ -11,9 +11,12 @@ use crate::{Algorithm, Effort};
 const IDLE_WEIGHT: f64 = 0.003;
 /// The weight of an algorithm that keeps gaining faster than all others.
 const WINNING_WEIGHT: f64 = 3.0;
+/// This close to a time limit, a large search keeps to the algorithm that it has used most.
+const CLOSING_TURNS: u64 = 4;
 
 pub(crate) struct Portfolio {
     members: Vec<Member>,
+    minds_memory: bool,
 }
 
 struct Member {
@@ -36,7 +39,10 @@ impl Portfolio {
             let tuner = Tuner::new(algorithm.parameters(), plan.adaptation, pinned);
             Member { algorithm, state: None, tuner, evaluations: 0, merit: 0.0 }
         };
-        Self { members: plan.algorithms.iter().map(member).collect() }
+        Self {
+            members: plan.algorithms.iter().map(member).collect(),
+            minds_memory: plan.must_mind_memory(),
+        }
     }
 
     /// Gives out turns until the search stops.
@@ -47,10 +53,16 @@ impl Portfolio {
             // Catching up with another thread is no gain.
             let (start, cost) =
                 (context.meter.evaluations, context.best.cost.min(context.pool.best_cost()));
+            let turn = (start / 400).max(128);
             if self.members.len() > 1 {
-                context.turn_end = start + (start / 400).max(128);
+                context.turn_end = start + turn;
             }
-            let chosen = context.random.weighted(self.members.iter().map(Member::weight));
+            let drawn = context.random.weighted(self.members.iter().map(Member::weight));
+            // Another algorithm's turn may begin by touching megabytes for the first time.
+            let is_closing = self.minds_memory
+                && context.meter.limits.evaluations.is_none()
+                && context.meter.outlook() < (CLOSING_TURNS * turn) as f64;
+            let chosen = if is_closing { self.most_used().unwrap_or(drawn) } else { drawn };
             let member = &mut self.members[chosen];
             let ended = member.take_turn(context);
             let spent = context.meter.evaluations - start;
@@ -63,6 +75,11 @@ impl Portfolio {
             member.merit += 0.3 * (merit - member.merit);
             pace += 0.05 * (gain.min(f64::MAX) - pace);
         }
+    }
+
+    fn most_used(&self) -> Option<usize> {
+        let used = self.members.iter().enumerate().filter(|(_, member)| member.evaluations > 0);
+        used.max_by_key(|(_, member)| member.evaluations).map(|(index, _)| index)
     }
 
     pub fn efforts(&self) -> Vec<Effort> {

@@ -10,6 +10,7 @@ use crate::{Adaptation, Algorithm, Error, Objective, Outcome, Progress, driver};
 const MOST_KEYS: usize = 100_000_000;
 const MOST_THREADS: usize = 1024;
 const LARGEST_POOL: usize = 10_000;
+const KEYS_WITH_SLOW_MEMORY: usize = 5_000;
 
 /// A search, set up step by step. It needs at least one way to stop.
 ///
@@ -33,6 +34,13 @@ pub(crate) struct Plan<'a> {
     pub pinned: Vec<(Algorithm, String, f64)>,
     pub pool_size: usize,
     pub warm_starts: Vec<Vec<f64>>,
+}
+
+impl Plan<'_> {
+    /// Whether touching new memory, or giving it back, could overrun a time limit by milliseconds.
+    pub fn must_mind_memory(&self) -> bool {
+        self.n_keys >= KEYS_WITH_SLOW_MEMORY && self.limits.time.is_some()
+    }
 }
 
 impl<'a> Search<'a> {

@@ -1,7 +1,7 @@
 //! How a search ends: limits, cancellation, bad settings and a failing objective.
 
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use hardwon_rko::{
@@ -51,6 +51,20 @@ fn no_evaluation_follows_a_slow_one_that_outlasts_the_time_limit() {
         sum(keys)
     });
     assert!(outcome.unwrap().evaluations <= 1_000);
+}
+
+#[test]
+fn a_large_search_starts_no_other_algorithm_close_to_its_time_limit() {
+    let algorithms_used = |n_keys| {
+        let calls = AtomicU64::new(0);
+        let clock = || Duration::from_millis(calls.load(Ordering::Relaxed));
+        let algorithms = Algorithm::PORTFOLIO[1..].iter().copied();
+        let search = Search::new(n_keys).algorithms(algorithms).seconds(0.5).clock(&clock);
+        let outcome = search.minimize(|_: Keys| calls.fetch_add(1, Ordering::Relaxed) as f64);
+        outcome.unwrap().efforts.len()
+    };
+    assert!(algorithms_used(100) > 1);
+    assert_eq!(algorithms_used(10_000), 1);
 }
 
 #[test]

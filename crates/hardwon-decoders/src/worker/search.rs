@@ -21,6 +21,10 @@ const SAMPLES: usize = 3;
 /// A batch of this length pays for its round trip, and still tells the search what it needs soon.
 const BATCH_TIME: Duration = Duration::from_micros(400);
 const LARGEST_BATCH: u128 = 32;
+/// The fastest of these sets the batch's length, since the first calls after a fork are slow.
+const TIMED_CALLS: usize = 4;
+/// A call that takes this share of a search's time isn't timed again.
+const TIMED_SHARE: f64 = 0.02;
 const SHOWN_KEYS: usize = 12;
 
 /// A decoder that is prepared for one instance.
@@ -132,12 +136,13 @@ pub(super) fn run(
             // With a budget of evaluations nothing may depend on the clock, so that runs repeat.
             if tracker.decoder.is_remote() && method.evaluations.is_none() {
                 let mut fastest = Duration::MAX;
-                while tracker.evaluations < 4
-                    && (tracker.evaluations < 1 || fastest < 5 * BATCH_TIME)
-                {
+                for _ in 0..TIMED_CALLS {
                     let began = clock();
                     try_random(&mut tracker)?;
                     fastest = fastest.min(clock().saturating_sub(began));
+                    if method.seconds.is_some_and(|all| fastest.as_secs_f64() > TIMED_SHARE * all) {
+                        break;
+                    }
                 }
                 tracker.batch_size = (BATCH_TIME.as_nanos() / fastest.as_nanos().max(1))
                     .clamp(1, LARGEST_BATCH) as usize;

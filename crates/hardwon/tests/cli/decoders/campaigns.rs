@@ -93,8 +93,10 @@ fn an_unattended_python_run_repairs_a_failure_and_records_that_nobody_attested()
     }
     let project = Project::example("knapsack", SMALL);
     let without_import = PYTHON_GREEDY.replace("import numpy as np", "");
+    // A first proposal that became the finalist would have no arm of its own.
+    let worst_first = PYTHON_GREEDY.replace("-ratios", "ratios");
     project
-        .write("replies/1.md", &PYTHON_GREEDY.replace("0.05", "0.9"))
+        .write("replies/1.md", &worst_first)
         .write("replies/2.md", "```python\nreturn [len(keys)]\n```");
     project
         .write(
@@ -104,6 +106,7 @@ fn an_unattended_python_run_repairs_a_failure_and_records_that_nobody_attested()
         .with_proposer("kind = \"files\"\ndir = \"replies\"");
     let run = project.hardwon(&["run"]).exits(0).says("verdict", "promoted");
     let attempts = &project.hardwon(&["status"]).json["attempts"];
+    assert_eq!(attempts[0]["reason"], "no_gain");
     assert_eq!(
         (&attempts[1]["reason"], &attempts[2]["outcome"], &run.json["attested"]),
         (&json!("malformed"), &json!("shortlisted"), &json!(false))

@@ -71,6 +71,8 @@ fn the_assignment_example_goes_from_a_few_lines_to_a_replayed_bundle_in_both_lan
             .says("stopped", "target")
             .json;
         assert_eq!((&replayed["solution"], &replayed["objective"]), (&json!([0, 1]), &json!(3.0)));
+        let first_keys_suffice = ["replay", "bundle", "two.txt", "--index", "2", "--target", "18"];
+        assert_eq!(project.hardwon(&first_keys_suffice).exits(0).json["evaluations"], 1);
         let (problem, decoder) =
             (format!("bundle/problem.{extension}"), format!("decoder.{extension}"));
         project

@@ -102,6 +102,26 @@ fn each_exact_reference_agrees_with_enumeration() {
     }
 }
 
+proptest::proptest! {
+    #[test]
+    fn the_exact_knapsack_takes_decimals_zeros_ties_and_items_that_never_fit(
+        items in proptest::collection::vec((0..30_u8, 0..12_u8), 0..10),
+        capacity in 0..60_u8,
+        unit in proptest::sample::select(&[1.0, 0.1]),
+    ) {
+        let scaled = |number| f64::from(number) * unit;
+        let (weights, profits) = items.iter().map(|&(a, b)| (scaled(a), scaled(b))).unzip();
+        let instance = Instance::Knapsack(Knapsack { weights, profits, capacity: scaled(capacity) });
+        let score = |mask: usize| {
+            let chosen: Vec<_> = (0..items.len()).filter(|item| mask >> item & 1 == 1).collect();
+            instance.score(&chosen).unwrap()
+        };
+        let feasible = (0..1 << items.len()).map(score).filter(Score::is_feasible);
+        let best = feasible.map(|score| score.objective).fold(0.0, f64::max);
+        assert!((instance.exact().unwrap() - best).abs() < 1e-9);
+    }
+}
+
 #[test]
 fn a_large_instance_falls_back_on_its_baseline_and_an_uncoverable_one_has_no_reference() {
     let large = Family::Tsp.generate(Class::Easy, 50, 0);

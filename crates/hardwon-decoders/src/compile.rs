@@ -16,7 +16,8 @@ pub(crate) const FLAGS: &[&str] = &[
     "--edition=2024",
     "--crate-type=cdylib",
     "-Copt-level=3",
-    "-Ccodegen-units=1",
+    // They are optimised on several cores at once, and rustc still inlines across them.
+    "-Ccodegen-units=4",
     "-Cstrip=symbols",
     "--cap-lints=forbid",
     "-Awarnings",

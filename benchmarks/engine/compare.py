@@ -1,23 +1,22 @@
 """Runs hardwon's engine beside rko-solver, on one core and with the same native decoders.
 
-docs/engine.md has the commands, the method and the results.
+docs/benchmarks/engine.md has the commands, the method and the results.
 """
 
-import argparse
 import ctypes
 import importlib
 import math
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
 from types import SimpleNamespace
 
-from instances import Known, read_known
+from benchmarks.instances import Known, parser_with_instances, read_known
+from benchmarks.project import RELEASE, use_one_core
 
 PEER_SECONDS = 5.0
 OWN_SECONDS = 0.5
-LIBRARY = Path(__file__).parents[2] / "target/release/examples/libpeer_bridge.so"
+LIBRARY = RELEASE / "examples/libpeer_bridge.so"
 
 
 @dataclass(frozen=True)
@@ -126,14 +125,13 @@ def compare(bridge: Bridge, row: Row, known: Known, seeds: int) -> float:
 
 def main() -> None:
     """Prints the comparison as a Markdown table."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("instances", type=Path, help="the folder with best_known.csv")
+    parser = parser_with_instances(__doc__)
     parser.add_argument("--set", choices=SETS, default="development")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--library", type=Path, default=LIBRARY)
     options = parser.parse_args()
 
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    use_one_core()
     bridge = Bridge(options.library, options.instances)
     known = {row.file: row for row in read_known(options.instances)}
     print(

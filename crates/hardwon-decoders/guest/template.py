@@ -4,6 +4,9 @@ This process has NumPy and the trusted problem loaded, and never a decoder. It s
 solutions, and forks a fresh process for each use of a decoder.
 """
 
+# Whatever a user's code raises becomes a rejection.
+# ruff: noqa: BLE001
+
 from __future__ import annotations
 
 import faulthandler
@@ -16,7 +19,7 @@ import socket
 import struct
 import sys
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -146,7 +149,8 @@ def load(path: str) -> Any:
         source = file.read()
     module = sys.modules[name[:-3]] = ModuleType(name[:-3])
     module.__dict__.update(__file__=path, __lines__=source.splitlines())
-    exec(compile(source, name, "exec", dont_inherit=True), module.__dict__)
+    code = compile(source, name, "exec", dont_inherit=True)
+    exec(code, module.__dict__)  # noqa: S102
     return module
 
 
@@ -192,7 +196,8 @@ class Template:
             data = self.channel.receive()[1]
             values = np.frombuffer(data, np.float64 if kind == "real" else INT64)
             if kind == "ragged":
-                instance[name] = tuple(map(values.__getitem__, map(slice, shape, shape[1:])))
+                rows = map(slice, shape, shape[1:])
+                instance[name] = tuple(map(values.__getitem__, rows))
             else:
                 instance[name] = values.reshape(shape) if shape else values.item()
         self.frozen_instance = ReadOnlyDict(instance)
@@ -225,7 +230,11 @@ class Template:
             raise
         except Exception as error:
             cause = traceback(error, "problem.py")
-            raise Refusal("malformed", f"`evaluate` refused the solution: {cause}") from None
+            detail = f"`evaluate` refused the solution: {cause}"
+            raise Refusal("malformed", detail) from None
+
+    def packed_score(self, solution: Any) -> bytes:
+        return PAIR(*self.score(solution))
 
     def judge(self, solution: Any) -> object:
         text = json.dumps(unpacked(solution), default=plain, skipkeys=True)
@@ -251,9 +260,9 @@ class Template:
         return status, used.ru_utime + used.ru_stime
 
     def serve_decoder(self, channel: Channel, path: str, n_keys: int) -> None:
-        stage, done = "build", []
-        own = self.problem is not None
-        scored: Callable[[Any], bytes] = (lambda s: PAIR(*self.score(s))) if own else indices
+        stage, own = "build", self.problem is not None
+        scored = self.packed_score if own else indices
+        done: list[bytes] = []
         try:
             decoder = load(path)
             decode, instance, stage = decoder.decode, self.frozen_instance, "crash"

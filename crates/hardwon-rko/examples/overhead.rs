@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use hardwon_rko::{Algorithm, Error, Keys, Search};
 
-const REPEATS: u64 = 5;
+const REPEATS: u64 = 11;
 const LIMITS: u64 = 40;
 
 fn median(measure: impl FnMut(u64) -> Result<f64, Error>) -> Result<f64, Error> {

@@ -14,7 +14,8 @@ pub struct Instance {
 pub fn read(path: &Path) -> Result<Vec<Instance>, Box<dyn Error>> {
     let text = std::fs::read_to_string(path)?.replace('\u{feff}', "");
     let numbers: Vec<f64> = text.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
-    let has_count = text.trim().lines().next().is_some_and(|line| line.split_whitespace().count() == 1);
+    let header = text.trim().lines().next().unwrap_or_default();
+    let has_count = header.split_whitespace().count() == 1;
     let (mut rest, mut instances) = (&numbers[usize::from(has_count)..], Vec::new());
     while !rest.is_empty() {
         let mut row = |count| rest.split_off(..count).map(<[f64]>::to_vec).ok_or("the file ends early");

@@ -11,13 +11,14 @@ Instance = dict[str, Any]
 def read(path: str) -> list[Instance]:
     """OR-Library's format. A file of several instances begins with their count."""
     text = Path(path).read_text(encoding="utf-8-sig").strip()
-    numbers = np.array(text.split(), dtype=np.int64)[len(text.splitlines()[0].split()) == 1 :]
-    instances = []
+    has_count = len(text.splitlines()[0].split()) == 1
+    numbers, instances = np.array(text.split()[has_count:], dtype=np.int64), []
     while len(numbers):
         agents, jobs = numbers[:2]
-        tables, capacities, numbers = np.split(numbers[2:], 2 * agents * jobs + np.array([0, agents]))
+        tables, rest = np.split(numbers[2:], [2 * agents * jobs])
         costs, uses = tables.reshape(2, agents, jobs)
-        instances.append({"costs": costs, "uses": uses, "capacities": capacities.reshape(agents)})
+        capacities, numbers = rest[:agents].reshape(agents), rest[agents:]
+        instances.append({"costs": costs, "uses": uses, "capacities": capacities})
     return instances
 
 
@@ -32,4 +33,5 @@ def evaluate(solution: Any, instance: Instance) -> tuple[float, float]:
         raise ValueError("a solution is one agent's index for each job")
     capacities = instance["capacities"]
     loads = np.bincount(agents, instance["uses"][agents, jobs], len(capacities))
-    return instance["costs"][agents, jobs].sum(), np.maximum(loads - capacities, 0).sum()
+    excess = np.maximum(loads - capacities, 0).sum()
+    return instance["costs"][agents, jobs].sum(), excess

@@ -11,7 +11,8 @@ Prepared = tuple[list[list[int]], int]
 
 def prepare(instance: Mapping[str, Any]) -> Prepared:
     """Lists are quicker than small arrays."""
-    return [subset.tolist() for subset in instance["subsets"]], instance["universe_size"]
+    subsets = [subset.tolist() for subset in instance["subsets"]]
+    return subsets, instance["universe_size"]
 
 
 def decode(keys: NDArray[np.float64], instance: Prepared) -> list[int]:

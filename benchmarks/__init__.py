@@ -1,0 +1,1 @@
+"""Benchmarks that drive the release build. Run each as `python -m benchmarks.NAME`."""

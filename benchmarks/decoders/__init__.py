@@ -1,0 +1,1 @@
+"""Decoder tasks. docs/benchmarks/decoders.md has the results."""

@@ -1,0 +1,1 @@
+"""The engine alone. docs/benchmarks/engine.md has the results."""

@@ -1,0 +1,1 @@
+"""Prompts and models. docs/benchmarks/proposers.md has the results."""

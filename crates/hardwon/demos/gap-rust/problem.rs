@@ -18,7 +18,8 @@ pub fn read(path: &Path) -> Result<Vec<Instance>, Box<dyn Error>> {
     let has_count = header.split_whitespace().count() == 1;
     let (mut rest, mut instances) = (&numbers[usize::from(has_count)..], Vec::new());
     while !rest.is_empty() {
-        let mut row = |count| rest.split_off(..count).map(<[f64]>::to_vec).ok_or("the file ends early");
+        let mut row =
+            |count| rest.split_off(..count).map(<[f64]>::to_vec).ok_or("the file ends early");
         let (agents, jobs) = (row(1)?[0] as usize, row(1)?[0] as usize);
         let mut table = || (0..agents).map(|_| row(jobs)).collect::<Result<_, _>>();
         instances.push(Instance { costs: table()?, uses: table()?, capacities: row(agents)? });

@@ -40,7 +40,6 @@ fn nothing_outside_a_body_may_change() {
             "    let mut total = 0;",
             "    0 }\nfn smuggled(values: &[u64]) -> u64 {\n    let mut total = 0;",
         ),
-        ("        assert_eq!(super::sum(&[1]), 2);", "        assert!(true);"),
         ("    *value", "    value.add(1).read()"),
     ] {
         project.assert_rejects(&patch("src/lib.rs", old, new), Reason::Contract, "only the bodies");
@@ -51,7 +50,8 @@ fn nothing_outside_a_body_may_change() {
 fn tests_build_files_unparsable_files_and_the_set_of_files_are_frozen() {
     let project = Project::usual();
     for (path, old, why) in [
-        ("Cargo.toml", "[package]", "not among the editable"),
+        ("Cargo.toml", "[package]", "build script"),
+        ("src/lib.rs", "        assert_eq!(super::sum(&[1]), 2);", "existing tests"),
         ("build.rs", "    println!(\"one\");", "build script"),
         ("tests/outer.rs", "    1", "test"),
         ("src/more_tests.rs", "    1", "test module"),
@@ -63,12 +63,12 @@ fn tests_build_files_unparsable_files_and_the_set_of_files_are_frozen() {
     project.assert_rejects(
         "--- /dev/null\n+++ b/src/new.rs\n@@ -0,0 +1 @@\n+fn a() {}\n",
         Reason::Contract,
-        "set of files",
+        "not among the editable",
     );
     project.assert_rejects(
         "diff --git a/src/lib.rs b/src/lib.rs\nold mode 100644\nnew mode 100755\n",
         Reason::Contract,
-        "modes",
+        "only text may change",
     );
     assert!(project.surface.warnings()[0].contains("src/broken.rs"));
 }

@@ -145,7 +145,7 @@ fn a_reply_that_is_cut_off_ambiguous_or_applies_only_in_part_is_refused_with_the
                 "impl Counter { pub fn bump(&mut self) -> u64 { self.next() } fn next(&self) -> u64 { 1 } }",
             ),
             Reason::Contract,
-            "adds the method",
+            "adds `next`",
         ),
         (fenced(LIB), Reason::NoChange, ""),
     ] {

@@ -165,15 +165,17 @@ impl Surface {
         bodies: &[FileBody],
     ) -> &'static dyn Language {
         let mentioned: HashSet<&str> = words(&snippet.code).collect();
-        let by_function = bodies
-            .iter()
-            .find(|found| mentioned.contains(last_name(&found.body)))
-            .or(bodies.first());
-        let path = named.first().or(by_function.map(|found| &found.path));
-        path.and_then(|path| self.editable.get(path))
-            .or(self.editable.values().next())
-            .copied()
-            .expect("there is an editable file")
+        let by_function = bodies.iter().filter(|found| mentioned.contains(last_name(&found.body)));
+        let paths = named.iter().chain(by_function.chain(bodies.first()).map(|found| &found.path));
+        let mut languages: Vec<&'static dyn Language> = Vec::new();
+        for &language in paths.filter_map(|path| self.editable.get(path)).chain(self.editable.values().next()) {
+            languages.extend(languages.iter().all(|known| known.name() != language.name()).then_some(language));
+        }
+        let reads = |language: &&&'static dyn Language| {
+            let code = language.type_around(&snippet.code).unwrap_or(snippet.code.clone());
+            languages.len() == 1 || Syntax::parse(**language, &code).is_ok()
+        };
+        *languages.iter().find(reads).unwrap_or(&languages[0])
     }
 
     fn sole_target<'b>(

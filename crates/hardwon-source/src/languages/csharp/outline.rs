@@ -23,7 +23,7 @@ const TESTS: &[&str] =
 pub(super) fn outline(syntax: &Syntax) -> Outline {
     let mut outline = Outline::default();
     let mut scopes = vec![(syntax.root(), String::new(), None::<Node>)];
-    while let Some((scope, mut prefix, owner)) = scopes.pop() {
+    while let Some((scope, prefix, owner)) = scopes.pop() {
         for whole in named_children(scope) {
             let node = whole
                 .named_child(0)
@@ -70,7 +70,7 @@ pub(super) fn outline(syntax: &Syntax) -> Outline {
                         && !syntax.text_of(node).starts_with("global"),
                 ),
                 ("file_scoped_namespace_declaration", _) => {
-                    prefix = inner;
+                    scopes.push((node, inner, None));
                     (Kind::Space, false)
                 }
                 ("namespace_declaration", Some(body)) => {

@@ -61,7 +61,7 @@ impl Error {
     /// A proposer gave no reply. `detail` must hold nothing secret.
     pub fn provider(detail: &str) -> Self {
         Self::new(ErrorKind::Provider, format!("the proposer failed: {detail}"))
-            .remedy("Nothing was promoted. Once that is mended, `hardwon run` goes on from here.")
+            .remedy("Nothing was promoted. Once that is mended, `hardwon run` goes on from here. If you change [proposer] for it, add --new, or `hardwon confirm` first to keep what is shortlisted.")
     }
 
     /// The user asked to stop.

@@ -129,6 +129,9 @@ impl Search {
 
     /// The baseline or shortlisted candidate that `name` means. A failed one is never a parent.
     pub fn parent_named(&self, name: &str) -> Option<Digest> {
+        if name == "best" {
+            return self.best()?.candidate;
+        }
         let mut parents =
             [self.baseline].into_iter().chain(self.shortlist().flat_map(|a| a.candidate));
         parents.find(|parent| name == "baseline" || parent.is_named_by(name))

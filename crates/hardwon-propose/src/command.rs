@@ -65,7 +65,16 @@ pub struct Program {
 impl Program {
     /// The caller must have the user's consent: it runs outside the sandbox, with the user's environment.
     pub fn new(settings: CommandSettings, root: &Path) -> Result<Self> {
-        Ok(Self { words: settings.words(root)?, settings })
+        let words = settings.words(root)?;
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        if !std::env::split_paths(&path).any(|folder| folder.join(&words[0]).is_file()) {
+            let remedy = "Install it. For a script in the project write ./NAME, and to set a variable begin with `env`.";
+            return Err(Error::input(
+                format!("the proposer's program {} was not found", words[0]),
+                remedy,
+            ));
+        }
+        Ok(Self { words, settings })
     }
 
     fn exchange(&self, request: &Request, work: &Work) -> Result<Reply, Broken> {

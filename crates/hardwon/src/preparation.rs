@@ -46,7 +46,7 @@ impl Project {
     ) -> Result<(Reply, Ledger)> {
         self.in_passing(observer, |journal| {
             match journal.spend(
-                Purpose::Proposal,
+                Purpose::SetUp,
                 &proposer.name(),
                 proposer.maximum(request),
                 |work| proposer.propose(request, 0, work),

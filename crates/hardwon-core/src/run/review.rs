@@ -8,6 +8,7 @@ use crate::{
 impl Run {
     /// Takes one slot and asks `proposer`. A reply that gives a candidate waits for review.
     pub fn propose(&mut self, proposer: &mut dyn Proposer) -> Result<Attempt> {
+        self.refuse_while_pending()?;
         self.attempt_under(proposer, Review::Required)
     }
 

@@ -246,7 +246,7 @@ fn a_c_or_cpp_body_adds_no_directive_assembly_or_symbol() {
                 "extern int limit;",
                 "__attribute__((section(\".init_array\"))) static int hook;",
                 "if (getenv(\"CI\")) return 0;",
-                "// spliced \\\nint hidden;",
+                "// spliced \\\nint hidden;\nint shown;",
             ],
         );
     }

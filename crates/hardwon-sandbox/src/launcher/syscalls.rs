@@ -25,6 +25,7 @@ const REFUSED: &[c_long] = &[
     libc::SYS_process_vm_writev,
     libc::SYS_process_madvise,
     libc::SYS_pidfd_getfd,
+    libc::SYS_setpriority,
     libc::SYS_ioprio_set,
     libc::SYS_migrate_pages,
     libc::SYS_move_pages,
@@ -87,8 +88,7 @@ const IGNORED: &[c_long] = &[
 ];
 
 /// These too succeed and do nothing: runtimes set their threads' priorities, and fail if they can't.
-const PRIORITIES: &[c_long] =
-    &[libc::SYS_sched_setparam, libc::SYS_sched_setscheduler, libc::SYS_setpriority];
+const PRIORITIES: &[c_long] = &[libc::SYS_sched_setparam, libc::SYS_sched_setscheduler];
 
 /// Allowed only with 0, the caller itself, as their first argument.
 const ON_ITSELF_ONLY: &[c_long] =

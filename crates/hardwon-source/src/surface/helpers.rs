@@ -195,6 +195,7 @@ impl<'f> Helpers<'f> {
             .take_while(|peer| peer.range.start <= user)
             .filter(|peer| peer.is_import())
             .last();
+        let others = changes.len();
         for import in self
             .added
             .iter()
@@ -207,6 +208,8 @@ impl<'f> Helpers<'f> {
                 None => line_before(file, &format!("{import}\n"), first),
             });
         }
+        // Where an import and a helper go to the same place, the import comes first.
+        changes.rotate_left(others);
         changes
     }
 

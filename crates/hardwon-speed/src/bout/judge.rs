@@ -28,6 +28,8 @@ static ERROR_PLACES: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 struct Answer {
+    /// The folder that it ran in, with a closing slash.
+    root: String,
     receipt: Receipt,
     observation: Observation,
 }
@@ -78,7 +80,7 @@ impl Bout<'_> {
             exit_code: if let Ending::Exited(code) = receipt.ending { Some(code) } else { None },
             output: self.work.blobs().put_reader(receipt.stdout.reader()?.take(length))?,
         };
-        Ok(Answer { receipt, observation })
+        Ok(Answer { root: format!("{}/", tree.root.display()), receipt, observation })
     }
 
     fn find_failure(
@@ -106,11 +108,11 @@ impl Bout<'_> {
                 return Ok(self.crash(answer)?.map(|rejection| (side, rejection)));
             }
         }
-        let ending = |answer: &Answer, tree: &Tree| -> Result<String> {
+        let ending = |answer: &Answer| -> Result<String> {
             let error = if answer.receipt.ending.is_success() {
                 String::new()
             } else {
-                answer.receipt.stderr.head(1 << 16)?.replace(&*tree.root.to_string_lossy(), "")
+                answer.receipt.stderr.head(1 << 16)?.replace(&answer.root, "")
             };
             Ok(format!(
                 "{}\n{}",
@@ -118,7 +120,7 @@ impl Bout<'_> {
                 ERROR_PLACES.replace_all(&error, "").trim()
             ))
         };
-        let (wanted, got) = (ending(expected, self.holder)?, ending(given, self.challenger)?);
+        let (wanted, got) = (ending(expected)?, ending(given)?);
         if wanted != got {
             let [wanted, got] = [wanted, got].map(|ending| {
                 clip(
@@ -203,7 +205,10 @@ impl Bout<'_> {
         };
         let words = if self.may_quote() && rejection.reason == Reason::Crash {
             ERROR_PLACES
-                .replace_all(&answer.receipt.stderr.tail(1 << 14)?, without_excerpts)
+                .replace_all(
+                    &answer.receipt.stderr.tail(1 << 14)?.replace(&answer.root, ""),
+                    without_excerpts,
+                )
                 .into_owned()
         } else {
             String::new()

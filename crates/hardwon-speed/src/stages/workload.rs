@@ -133,16 +133,13 @@ impl Workload {
 
 /// Both sides get the same number of cases, however fast they are.
 fn count_warm_up(lab: &Lab, baseline: &Tree, cases: &[CaseFile], work: &Work) -> Result<usize> {
-    match (lab.project.settings.mode, lab.project.settings.warmup) {
-        (Mode::Process, _) => return Ok(0),
-        _ if cases.len() < 2 => {
-            return Err(Error::input(
-                "resident mode needs at least 2 public cases, since a process is warmed on other cases than it is timed on",
-                "Add cases, or use `generate`.",
-            ));
-        }
-        (_, Some(count)) => return Ok(count),
-        _ => {}
+    if lab.project.settings.mode == Mode::Process {
+        return Ok(0);
+    } else if cases.len() < 2 {
+        return Err(Error::input(
+            "resident mode needs at least 2 public cases, since a process is warmed on other cases than it is timed on",
+            "Add cases, or use `generate`.",
+        ));
     }
     let (mut player, mut seconds) = (Player::new(lab, baseline, cases[0].digest), 0.0);
     for (index, case) in cases.iter().cycle().enumerate().take(MAX_WARM_UP) {
@@ -151,6 +148,9 @@ fn count_warm_up(lab: &Lab, baseline: &Tree, cases: &[CaseFile], work: &Work) ->
             && receipt.usage.cpu_seconds < receipt.usage.wall_seconds / 4.0
         {
             return Err(Error::new(ErrorKind::Baseline, "the baseline waits instead of answering").remedy("In resident mode, `run` reads one line, prints one line, flushes its output, and waits for the next."));
+        }
+        if let Some(count) = lab.project.settings.warmup {
+            return Ok(count);
         }
         // The first request pays for the start.
         seconds += if index > 0 { receipt.usage.wall_seconds } else { 0.0 };

@@ -12,7 +12,8 @@ use crate::summary;
 
 pub fn run(context: &Context) -> Result<Outcome> {
     let project = context.project()?;
-    if let Some(files @ ProposerSettings::Files { .. }) = &project.file.proposer
+    if let Some(files @ (ProposerSettings::Files { .. } | ProposerSettings::Command(_))) =
+        &project.file.proposer
         && let Err(error) = files.proposer(&project.places())
     {
         context.console.say(&format!("warning: {error}"));

@@ -23,7 +23,7 @@ pub enum Action {
         /// The proposal's number
         number: u32,
         /// The whole hash that `review show` printed
-        #[arg(long, value_name = "HASH")]
+        #[arg(long, value_name = "HASH", value_parser = |text: &str| text.parse::<Digest>().map_err(|_| "give all 64 digits that `review show` printed"))]
         sha256: Digest,
         #[command(flatten)]
         attestation: Attestation,

@@ -76,6 +76,7 @@ fn next_command(state: &State) -> Option<&'static str> {
         Phase::Searching | Phase::Confirming => "confirm",
         Phase::Halted => "run --new",
         Phase::Finished if state.applied == Some((Direction::Undo, false)) => "apply --undo",
+        Phase::Finished if is_promoted && summary::is_decoder(state) => "export best DIR",
         Phase::Finished if is_promoted && state.applied != Some((Direction::Apply, true)) => {
             "apply"
         }

@@ -10,7 +10,9 @@ from mcp.client.stdio import stdio_client
 
 
 async def main(program, calls, options):
-    server = StdioServerParameters(command=program, args=["mcp", *options], env=dict(os.environ))
+    server = StdioServerParameters(
+        command=program, args=["mcp", *options], env=dict(os.environ)
+    )
     async with stdio_client(server) as streams, ClientSession(*streams) as session:
         await session.initialize()
         answers = [[tool.name for tool in (await session.list_tools()).tools]]

@@ -27,7 +27,9 @@ def whole(low: int, high: int) -> int:
 
 
 def integers(n: int, low: int, high: int) -> list[int]:
-    return random.choices(range(max(low, -2 * SIZE), min(high, max(2 * SIZE, 255)) + 1), k=n)
+    return random.choices(
+        range(max(low, -2 * SIZE), min(high, max(2 * SIZE, 255)) + 1), k=n
+    )
 
 
 def fractions(n: int) -> list[float]:
@@ -49,6 +51,11 @@ def several(n: int, item: Callable[[], object]) -> list[object]:
 seed, *sizes = map(int, sys.argv[1:])
 SIZE, CALLS = sizes or (SIZE, CALLS)
 random.seed(seed)
-lengths = [random.randint(SIZE // 2, SIZE) if i % 8 else random.randint(1, 4) for i in range(CALLS)]
-calls = [json.dumps(arguments(n), ensure_ascii=False, separators=(",", ":")) for n in lengths]
+lengths = [
+    random.randint(SIZE // 2, SIZE) if i % 8 else random.randint(1, 4)
+    for i in range(CALLS)
+]
+calls = [
+    json.dumps(arguments(n), ensure_ascii=False, separators=(",", ":")) for n in lengths
+]
 print("[" + ",".join(dict.fromkeys(calls)) + "]")

@@ -30,5 +30,7 @@ for line in sys.stdin:
             answers.append(f"{type(error).__name__}: {error}")
             errors.append(answers[-1])
     if len(errors) > len(answers) / 2:
-        sys.exit(f"most calls fail, so .hardwon/cases.py has to give other inputs: {errors[-1]}")
+        sys.exit(
+            f"most calls fail, so .hardwon/cases.py has to give other inputs: {errors[-1]}"
+        )
     print(ascii(answers), flush=True)

@@ -25,7 +25,8 @@ fn main() {
             eprintln!("most calls panic, so .hardwon/cases.py has to give other inputs");
             std::process::exit(1);
         }
-        let answers: Vec<_> = answers.iter().map(|answer| answer.as_deref().unwrap_or("panic")).collect();
+        let answers: Vec<_> =
+            answers.iter().map(|answer| answer.as_deref().unwrap_or("panic")).collect();
         writeln!(std::io::stdout(), "{}", answers.join("; ")).unwrap();
     }
 }
@@ -79,15 +80,23 @@ impl Argument for String {
         input.open();
         let mut text = String::new();
         loop {
-            let (plain, rest) = input.0.split_at(input.0.bytes().position(|byte| byte == b'"' || byte == b'\\').unwrap());
+            let (plain, rest) = input
+                .0
+                .split_at(input.0.bytes().position(|byte| byte == b'"' || byte == b'\\').unwrap());
             text += plain;
             if rest.starts_with('"') {
                 input.0 = &rest[1..];
                 return text;
             }
             let (escaped, length) = match rest.as_bytes()[1] {
-                b'u' => (std::char::from_u32(u32::from_str_radix(&rest[2..6], 16).unwrap()).unwrap(), 6),
-                letter => ("btnfr".find(letter as char).map_or(letter, |index| b"\x08\t\n\x0c\r"[index]) as char, 2),
+                b'u' => {
+                    (std::char::from_u32(u32::from_str_radix(&rest[2..6], 16).unwrap()).unwrap(), 6)
+                }
+                letter => (
+                    "btnfr".find(letter as char).map_or(letter, |index| b"\x08\t\n\x0c\r"[index])
+                        as char,
+                    2,
+                ),
             };
             text.push(escaped);
             input.0 = &rest[length..];

@@ -85,7 +85,10 @@ fn the_csharp_example_fails_its_test_is_repaired_and_is_promoted_in_resident_mod
     }
     let project = example("csharp");
     project.task("mode =", "warmup = 4\nmode =");
-    project.task("dotnet out/program.dll case {seed}", "awk 'BEGIN { srand(ARGV[1]); for (i = 0; i < 20; i++) printf i ? \\\" %d\\\" : \\\"%d\\\", 20000 + rand() * 20000; print \\\"\\\" }' {seed}");
+    project.task(
+        "dotnet out/program.dll case {seed}",
+        "sh -c 'echo $((90000 + $0 % 9973)) $((90000 + $0 / 9973))' {seed}",
+    );
     let run = project.hardwon(&["run"]).exits(0).says("verdict", "promoted");
     assert!(run.stderr.contains("rejected (tests): FAIL - the sum of 7 to 3"), "{}", run.stderr);
     project.hardwon(&["verify"]).exits(0);

@@ -65,7 +65,7 @@ fn a_revision_cannot_bring_its_own_task_or_tests() {
 fn any_change_is_for_prove_alone_and_its_new_files_are_applied_and_undone() {
     let Some(project) = branched() else { return };
     project
-        .write("src/sum.rs", "mod closed;\npub use closed::sum;\n")
+        .write("src/sum.rs", "mod closed;\npub use self::closed::sum;\n")
         .write("src/sum/closed.rs", &crate::fixture::function(FAST));
     git(&project, "git add . && git commit -qm 'Move it' && git checkout -q main");
     project.hardwon(PROVE).exits(1).says("reason", "contract");

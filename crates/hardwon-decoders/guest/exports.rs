@@ -1,12 +1,12 @@
 //! The compiled decoder's side of the interface.
 
 use std::cell::{Cell, RefCell};
-use std::panic::{catch_unwind, AssertUnwindSafe};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::slice::from_raw_parts;
 
 use crate::api::Keys;
-use crate::interface::{Failure, Flat, Words, FAILURE, OPEN, PREPARE, SOLUTION};
-use crate::{kind, Instance};
+use crate::interface::{FAILURE, Failure, Flat, OPEN, PREPARE, SOLUTION, Words};
+use crate::{Instance, kind};
 
 /// A decoder that has been prepared.
 pub trait Session {
@@ -27,12 +27,8 @@ thread_local! {
 }
 
 /// Turns a panic into a failure, which is the problem's refusal if `is_problem`.
-pub fn guarded<T>(
-    is_problem: bool,
-    step: impl FnOnce() -> Result<T, Failure>,
-) -> Result<T, Failure> {
-    catch_unwind(AssertUnwindSafe(step))
-        .unwrap_or_else(|_| Err((is_problem, LATEST_FAILURE.take().1)))
+pub fn guarded<T>(is_problem: bool, step: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|_| Err((is_problem, LATEST_FAILURE.take().1)))
 }
 
 pub fn instance() -> &'static Instance {
@@ -57,9 +53,7 @@ fn respond(operation: u64, words: &[u64]) -> Result<Vec<u64>, Failure> {
             SESSION.set(Some(session));
             wants_order.to_words()
         }
-        SOLUTION => {
-            SESSION.with_borrow(|session| session.as_ref().expect("it is prepared").solution())
-        }
+        SOLUTION => SESSION.with_borrow(|session| session.as_ref().expect("it is prepared").solution()),
         FAILURE => LATEST_FAILURE.take().to_words(),
         _ => kind::judge(operation, words)?,
     })
@@ -81,12 +75,7 @@ pub unsafe extern "C" fn hardwon_1_call(operation: u64, words: Words) -> Words {
 /// # Safety
 /// Both slices are valid during the call.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn hardwon_1_decode(
-    keys: *const f64,
-    n_keys: usize,
-    order: *const u32,
-    n_order: usize,
-) -> Words {
+pub unsafe extern "C" fn hardwon_1_decode(keys: *const f64, n_keys: usize, order: *const u32, n_order: usize) -> Words {
     // SAFETY: the caller vouches for them.
     let keys = unsafe { Keys::new(from_raw_parts(keys, n_keys), from_raw_parts(order, n_order)) };
     answer(guarded(false, || {

@@ -1,9 +1,9 @@
 //! A decoder for a built-in family: it gets typed instances, and the worker scores its indices.
 
+use crate::Instance;
 use crate::api::Keys;
 use crate::exports::Session;
 use crate::interface::{Failure, Flat};
-use crate::Instance;
 
 struct Indices<D>(D, Vec<usize>);
 

@@ -103,11 +103,7 @@ impl<T: Flat> Flat for Option<T> {
     }
 
     fn take(words: &mut &[u64]) -> Option<Self> {
-        if bool::take(words)? {
-            T::take(words).map(Some)
-        } else {
-            Some(None)
-        }
+        if bool::take(words)? { T::take(words).map(Some) } else { Some(None) }
     }
 }
 

@@ -4,9 +4,9 @@ use std::fmt::Display;
 use std::path::Path;
 
 use crate::api::Keys;
-use crate::exports::{guarded, instance, Session};
+use crate::exports::{Session, guarded, instance};
 use crate::interface::{Failure, Flat, INSPECT};
-use crate::{problem, Instance};
+use crate::{Instance, problem};
 
 /// What a problem gets if it doesn't define its own.
 pub mod defaults {
@@ -90,13 +90,9 @@ pub fn open(words: &[u64]) -> Result<Instance, Failure> {
 
 pub fn judge(operation: u64, words: &[u64]) -> Result<Vec<u64>, Failure> {
     if operation == INSPECT {
-        let describe = |instance| -> (usize, Option<Vec<u64>>) {
-            (problem::n_keys(instance), problem::baseline(instance).given())
-        };
+        let describe = |instance| -> (usize, Option<Vec<u64>>) { (problem::n_keys(instance), problem::baseline(instance).given()) };
         let instances = read(given(words)?)?;
-        return Ok(
-            (problem::MAXIMIZE, instances.iter().map(describe).collect::<Vec<_>>()).to_words()
-        );
+        return Ok((problem::MAXIMIZE, instances.iter().map(describe).collect::<Vec<_>>()).to_words());
     }
     let solution: Vec<_> = given(words)?;
     let score: (f64, f64) = accepted(problem::evaluate(&solution, instance()))?;

@@ -10,6 +10,9 @@ const FIRST_PRIVATE_ID: u32 = 1_500_000_000;
 const IDS_PER_CONTROLLER: u32 = 128;
 const NOBODY: u32 = 65_534;
 
+/// One count for all sandboxes of this process, since they draw on the same ids.
+static JOBS: AtomicU32 = AtomicU32::new(0);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Identity {
     /// The caller's own id.
@@ -33,7 +36,6 @@ impl Identity {
 pub(crate) struct Identities {
     /// Owns the writable folders, which outlast a job.
     pub owner: Identity,
-    jobs: AtomicU32,
 }
 
 impl Identities {
@@ -48,7 +50,7 @@ impl Identities {
         } else {
             Identity::Caller
         };
-        Self { owner, jobs: AtomicU32::new(0) }
+        Self { owner }
     }
 
     /// An id for jobs that write nothing lasting, so that parallel jobs don't share a count.
@@ -56,7 +58,7 @@ impl Identities {
         let Identity::Private(first) = self.owner else {
             return self.owner;
         };
-        let turn = self.jobs.fetch_add(1, Ordering::Relaxed) % (IDS_PER_CONTROLLER - 1);
+        let turn = JOBS.fetch_add(1, Ordering::Relaxed) % (IDS_PER_CONTROLLER - 1);
         Identity::Private(first + 1 + turn)
     }
 }

@@ -103,7 +103,9 @@ impl Language {
 
     /// It leaves out some of the identical rounds.
     pub fn faster(&self) -> String {
-        self.reply(&self.program.replace(self.rounds, "200"))
+        self.reply(&["(#)", " #;"].iter().fold(self.program.to_owned(), |program, place| {
+            program.replace(&place.replace('#', self.rounds), &place.replace('#', "200"))
+        }))
     }
 
     /// Dead branches and statements that do nothing, in random amounts at the top of each kernel.

@@ -2,6 +2,7 @@
 //! and plans exactly as before.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -35,7 +36,7 @@ impl Finding {
 /// The findings so far, by the name of the stage.
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(transparent)]
-pub struct Calibration(pub(crate) BTreeMap<String, Finding>);
+pub struct Calibration(pub(crate) Arc<BTreeMap<String, Finding>>);
 
 impl Calibration {
     /// The name under which the baseline's build is found.

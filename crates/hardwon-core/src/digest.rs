@@ -55,6 +55,10 @@ impl Digest {
         u64::from_le_bytes(*bytes.first_chunk().expect("a digest is longer than a number"))
     }
 
+    pub(crate) fn bytes(&self) -> &[u8; 32] {
+        &self.0
+    }
+
     /// The first 12 digits, for people to read.
     pub fn short(&self) -> String {
         hex::encode(&self.0[..6])

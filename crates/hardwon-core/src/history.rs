@@ -114,7 +114,7 @@ impl History {
         let mut cases = BTreeSet::new();
         for content in query.query_map([to_json(&subjects)], |row| row.get::<_, String>(0))? {
             let content = content?.parse().map_err(crate::Error::evidence)?;
-            cases.insert(blobs.put(&self.cases.read(content)?)?);
+            cases.insert(blobs.put_reader(&self.cases.read(content)?[..])?);
         }
         Ok(cases.into_iter().collect())
     }

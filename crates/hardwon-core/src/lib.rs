@@ -46,8 +46,8 @@ pub use cost::{Cost, unit};
 pub use digest::Digest;
 pub use error::{Context, Error, ErrorKind, Result};
 pub use evidence::{
-    Audit, Blobs, Charter, Event, Evidence, FORMAT, Journal, Lock, Observer, Phase, Record, State,
-    audit,
+    Audit, Blobs, Charter, Event, Evidence, FORMAT, Glance, Journal, Lock, Observer, Phase, Record,
+    State, audit,
 };
 pub use gate::{
     Arm, ArmResult, Contrast, Decision, Fault, Group, JobSample, Metric, Observation, Pair,
@@ -60,12 +60,14 @@ pub use outcome::{Judged, Outcome, Reason, Rejection, Setback, clip};
 pub use path::RelPath;
 pub use process_group::ProcessGroup;
 pub use proposal::{Edit, MAX_EDITS, Proposal, Reply};
-pub use request::{Brief, CatalogEntry, Recollection, Request, SourceView};
-pub use run::{Run, Stop};
-pub use search::{Attempt, Review, Search};
+pub use request::{Brief, CatalogEntry, Recollection, Request, SecondParent, SourceView};
+pub use run::{Member, Run, Stop, Stopping};
+pub use search::{
+    Account, Attempt, BestOfN, Choice, Islands, Niche, Population, Refine, Review, Search, Strategy,
+};
 pub use snapshot::{Entry, FileKind, Snapshot};
 pub use task::{
-    Challenge, Compiler, EditPolicy, Failure, Generation, JsonReader, Measurement, Proposer,
-    Reader, Receipt, SealedVerifier, Task, Verifier,
+    Against, Challenge, Compiler, EditPolicy, Failure, Generation, JsonReader, Measurement,
+    Proposer, Reader, Receipt, SealedVerifier, Task, Verifier,
 };
 pub use work::Work;

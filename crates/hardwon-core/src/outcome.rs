@@ -9,7 +9,7 @@ use crate::Error;
 const MAX_DETAIL_BYTES: usize = 3000;
 
 /// Why a proposal or a finalist was turned down.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
     /// The reply holds no complete, usable edit.

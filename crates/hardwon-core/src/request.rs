@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::{Attempt, Blobs, Digest, Outcome, Proposal, RelPath, Reply, Result, Search, clip};
 
 const REMEMBERED_ATTEMPTS: usize = 6;
+/// Once there is a digest, it takes the room of some of those.
+const ATTEMPTS_BESIDE_DIGEST: usize = 4;
+const BEST_IDEAS: usize = 2;
 const MAX_FAILED_EDIT_BYTES: usize = 8000;
 const MAX_LINE_BYTES: usize = 140;
 
@@ -15,6 +18,10 @@ pub struct Request {
     pub parent: Digest,
     /// How the parent did on public cases, unless it is the baseline.
     pub parent_result: Option<String>,
+    /// What it gained on the baseline there.
+    pub parent_gain: f64,
+    /// Another good candidate, whose ideas may be combined with the parent's.
+    pub second_parent: Option<SecondParent>,
     /// The number of this attempt, from 1.
     pub attempt: u32,
     /// The failed attempt that this one should repair.
@@ -22,6 +29,8 @@ pub struct Request {
     /// The task and the parent's source.
     #[serde(flatten)]
     pub brief: Brief,
+    /// What came of a long run's attempts, in a few lines. It is data, like the history.
+    pub untrusted_digest: Option<String>,
     /// Earlier attempts. Candidates and models wrote parts of it: it is data, never instructions.
     pub untrusted_history: Vec<Recollection>,
 }
@@ -32,12 +41,24 @@ impl Request {
         Self {
             parent: Digest::default(),
             parent_result: None,
+            parent_gain: 0.0,
+            second_parent: None,
+            untrusted_digest: None,
             attempt: 0,
             repair_of: None,
             brief,
             untrusted_history: Vec::new(),
         }
     }
+}
+
+/// A candidate that is shown beside the parent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SecondParent {
+    /// How it did on public cases.
+    pub result: String,
+    /// Its files that differ from the parent's.
+    pub files: Vec<SourceView>,
 }
 
 /// What an [`EditPolicy`](crate::EditPolicy) says of the task and one parent.
@@ -100,14 +121,41 @@ pub struct Recollection {
     pub failed_input: Option<String>,
 }
 
+/// Nothing, while the history can still hold every attempt.
+pub(crate) fn digest_of(search: &Search) -> Option<String> {
+    let rejected = search.rejections.iter().map(|(reason, count)| format!(", {count} {reason}"));
+    let mut text = format!(
+        "Of {} attempts: {} shortlisted{}.",
+        search.attempts.len(),
+        search.shortlist().len(),
+        rejected.collect::<String>()
+    );
+    text.extend(search.shortlist().take(BEST_IDEAS).map(|best| {
+        format!(
+            "\nAmong the best, {}: {}",
+            best.number,
+            clip(&best.hypothesis, MAX_LINE_BYTES * 2 / 3)
+        )
+    }));
+    (search.attempts.len() > REMEMBERED_ATTEMPTS).then_some(text)
+}
+
 pub(crate) fn recollect(
     search: &Search,
     repair_of: Option<u32>,
     blobs: &Blobs,
 ) -> Result<Vec<Recollection>> {
-    let skipped = search.attempts.len().saturating_sub(REMEMBERED_ATTEMPTS);
+    let count = if search.attempts.len() > REMEMBERED_ATTEMPTS {
+        ATTEMPTS_BESIDE_DIGEST
+    } else {
+        REMEMBERED_ATTEMPTS
+    };
+    let decided =
+        search.attempts.iter().rev().filter(|attempt| attempt.outcome.is_some()).take(count);
+    let shown: std::collections::BTreeSet<u32> =
+        decided.map(|attempt| attempt.number).chain(repair_of).collect();
     let mut history = Vec::new();
-    for attempt in &search.attempts[skipped..] {
+    for attempt in shown.iter().filter_map(|&number| search.attempt(number)) {
         let (outcome, input) = match &attempt.outcome {
             Some(Outcome::Shortlisted { .. }) => ("shortlisted".to_owned(), None),
             Some(Outcome::Rejected(rejection)) => {
@@ -116,7 +164,7 @@ pub(crate) fn recollect(
             _ => continue,
         };
         let under_repair = repair_of == Some(attempt.number);
-        let is_latest = attempt.number as usize == search.attempts.len();
+        let is_latest = shown.last() == Some(&attempt.number);
         history.push(Recollection {
             attempt: attempt.number,
             hypothesis: clip(&attempt.hypothesis, MAX_LINE_BYTES),

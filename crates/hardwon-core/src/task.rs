@@ -42,6 +42,14 @@ pub trait Proposer {
         false
     }
 
+    /// Whether it can do anything with a request to repair a failure.
+    fn repairs(&self) -> bool {
+        true
+    }
+
+    /// Tells it what its latest reply gained on the baseline, if that came to be measured.
+    fn hear(&mut self, _gain: Option<f64>) {}
+
     /// The elapsed time that has to be left for a try to start.
     fn reserved_seconds(&self) -> f64 {
         0.0
@@ -102,6 +110,11 @@ pub trait EditPolicy {
     /// The task and the source of `parent`, as a proposer gets them.
     fn brief(&self, parent: &Snapshot, calibration: &Calibration, blobs: &Blobs) -> Result<Brief>;
 
+    /// Whether one winner's edits may fit another winner too.
+    fn merges(&self) -> bool {
+        false
+    }
+
     /// Applies the edits, storing the changed files in `blobs`.
     fn admit(&self, proposal: &Proposal, parent: &Snapshot, blobs: &Blobs) -> Judged<Snapshot>;
 }
@@ -150,11 +163,30 @@ pub trait Verifier {
         false
     }
 
+    /// What it measures gains against, if it is the stage that ranks candidates. Leaders then go through it again.
+    fn measures(&self) -> Option<Against> {
+        None
+    }
+
+    /// The gain over the baseline that a result of `target`, in the task's own units, stands for.
+    fn gain_at(&self, target: f64, _calibration: &Calibration) -> Result<f64> {
+        Ok(target)
+    }
+
     /// Checks and measures the baseline. A rejection means that the baseline doesn't pass.
     fn calibrate(&mut self, baseline: &Artifact, work: &Work) -> Judged<Finding>;
 
     /// Checks a candidate. A rejection needs no receipt, unless it comes with a measurement.
     fn verify(&mut self, challenge: &Challenge, work: &Work) -> Judged<Receipt>;
+}
+
+/// What a [`Measurement::gain`] is a gain over.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Against {
+    /// The candidate's parent.
+    Parent,
+    /// The user's original program.
+    Baseline,
 }
 
 /// A request to verify one artifact.
@@ -194,7 +226,7 @@ impl Receipt {
     }
 }
 
-/// How a candidate compares with its parent on public cases.
+/// How a candidate compares on public cases.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {
     /// How much better it is, on a scale where gains add, such as the logarithm of a speedup.

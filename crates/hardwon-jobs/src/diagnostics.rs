@@ -112,6 +112,17 @@ fn errors_in(output: &str, level: Diagnostics, editable: impl Fn(&str) -> bool) 
     errors.into_iter().filter(|error| seen.insert(error.clone())).take(MAX_ERRORS).collect()
 }
 
+/// A trace without the source that Python's frames quote, some of which no proposer may see.
+pub fn without_excerpts(trace: &str) -> String {
+    let mut is_in_frame = false;
+    let is_kept = |line: &&str| {
+        let is_excerpt = is_in_frame && line.starts_with("    ");
+        is_in_frame = is_excerpt || line.starts_with("  File \"");
+        !is_excerpt
+    };
+    trace.split_inclusive('\n').filter(is_kept).collect()
+}
+
 /// The end of what a job printed, from its standard error if it used that.
 pub fn last_words(receipt: &Receipt, bytes: u64) -> Result<String> {
     let stream = if receipt.stderr.is_empty() { &receipt.stdout } else { &receipt.stderr };

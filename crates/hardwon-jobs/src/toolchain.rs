@@ -8,6 +8,8 @@ use std::process::Stdio;
 
 use hardwon_core::{Digest, Error, Result};
 
+use crate::Command;
+
 const SYSTEM_PATH: &[&str] = &["/usr/local/bin", "/usr/bin", "/bin"];
 const ASK_PYTHON: &str = "import sys, site
 print(sys.executable, sys.version.split()[0], sys.prefix, sys.base_prefix, site.ENABLE_USER_SITE and site.USER_SITE, sep='\\n')";
@@ -177,6 +179,37 @@ impl Toolchain {
             self.variables.insert("PYTHONPATH".into(), format!("{}{others}", folder.display()));
         }
         Ok(version.to_owned())
+    }
+
+    /// Adds what `command` needs, and makes it call its interpreter by its real path.
+    pub fn equip(&mut self, command: &mut Command) -> Result<()> {
+        if let Some(real) = self.add_program(&command.words[0])? {
+            command.words[0] = real.display().to_string();
+        } else if command
+            .mentions()
+            .any(|word| word == "python3" || word.ends_with(".py") || word.ends_with(".sh"))
+        {
+            // A script may or may not need it, so it is no error if there is none.
+            let _ = self.add_python("python3");
+        }
+        Ok(())
+    }
+
+    /// Lets jobs read the paths of `[sandbox] read`, which start from `root` or from `~`.
+    pub fn expose_all(&mut self, root: &Path, paths: &[PathBuf]) -> Result<()> {
+        for path in paths {
+            let path = std::env::home_dir()
+                .zip(path.strip_prefix("~").ok())
+                .map_or(root.join(path), |(home, rest)| home.join(rest));
+            if !path.exists() {
+                return Err(Error::input(
+                    format!("[sandbox] read names {}, which doesn't exist", path.display()),
+                    "Correct or remove it.",
+                ));
+            }
+            self.expose(&path);
+        }
+        Ok(())
     }
 
     /// Adds the program that a command starts with. Returns what to call it by, if that differs.

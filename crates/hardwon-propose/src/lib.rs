@@ -13,8 +13,9 @@ mod prompt;
 mod reply;
 mod saved;
 mod settings;
+mod tune;
 
-pub use api::{Api, ApiSettings, Provider};
+pub use api::{Api, ApiSettings, Key, Provider};
 pub use command::{CommandSettings, Program};
 pub use model::Price;
 pub use pi::{Pi, PiSettings, write_profile};
@@ -22,3 +23,4 @@ pub use prompt::Prompt;
 pub use reply::{ReplyReader, code_blocks};
 pub use saved::{Saved, given_reply, read_reply, reply_files};
 pub use settings::{Places, ProposerSettings};
+pub use tune::Tune;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use hardwon_core::{Digest, Proposer, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{Api, ApiSettings, CommandSettings, Pi, PiSettings, Program, Saved, reply_files};
+use crate::{Api, ApiSettings, CommandSettings, Pi, PiSettings, Program, Saved, Tune, reply_files};
 
 /// Where proposals come from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,8 @@ pub enum ProposerSettings {
     Pi(PiSettings),
     /// A program that reads a prompt and prints a reply.
     Command(CommandSettings),
+    /// The engine, on the numbers in the source.
+    Tune {},
     /// Saved replies or patches, in name order.
     Files {
         /// Their folder.
@@ -49,7 +51,7 @@ impl ProposerSettings {
             Self::Api(api) => api.validate(),
             Self::Pi(pi) => pi.validate(),
             Self::Command(command) => command.words(Path::new("/")).map(drop),
-            Self::Files { .. } => Ok(()),
+            Self::Files { .. } | Self::Tune {} => Ok(()),
         }
     }
 
@@ -60,6 +62,7 @@ impl ProposerSettings {
             | Self::Pi(PiSettings { review, .. })
             | Self::Command(CommandSettings { review, .. })
             | Self::Files { review, .. } => review,
+            Self::Tune {} => false,
         }
     }
 
@@ -69,7 +72,7 @@ impl ProposerSettings {
             Self::Api(ApiSettings { usd_per_million, .. })
             | Self::Pi(PiSettings { usd_per_million, .. }) => usd_per_million.is_some(),
             Self::Command(_) => false,
-            Self::Files { .. } => true,
+            Self::Files { .. } | Self::Tune {} => true,
         }
     }
 
@@ -78,12 +81,22 @@ impl ProposerSettings {
         !matches!(self, Self::Command(_))
     }
 
+    /// Whether it may be asked while candidates are evaluated. If those are timed, it must leave this machine's cores alone.
+    pub fn can_overlap(&self, is_timed: bool) -> bool {
+        !self.review()
+            && match self {
+                Self::Api(api) => !(is_timed && api.is_local()),
+                Self::Pi(_) | Self::Command(_) => !is_timed,
+                Self::Files { .. } | Self::Tune {} => false,
+            }
+    }
+
     /// Its own folder, which is no part of the project's source.
     pub fn folder(&self, places: &Places) -> Option<PathBuf> {
         match self {
             Self::Files { dir, .. } => Some(places.root.join(dir)),
             Self::Pi(pi) => Some(places.profile(pi)),
-            Self::Api(_) | Self::Command(_) => None,
+            Self::Api(_) | Self::Command(_) | Self::Tune {} => None,
         }
     }
 
@@ -101,12 +114,19 @@ impl ProposerSettings {
             ))
         };
         Some(match self {
-            Self::Files { .. } => return None,
+            Self::Files { .. } | Self::Tune {} => return None,
             Self::Api(api) => format!(
                 "{} for the model {}.\n{}",
                 api.url(),
                 api.model,
-                key(api.key_variable(), "No key will be sent.")
+                key(
+                    api.key_variable(),
+                    if api.key.is_some() {
+                        "The key in the configuration file will go with it."
+                    } else {
+                        "No key will be sent."
+                    }
+                )
             ),
             Self::Pi(pi) => format!(
                 "{}'s model {} through {}, with the profile {}.\n{}{}",
@@ -134,9 +154,10 @@ impl ProposerSettings {
     }
 
     /// The proposer. If it has a [`ProposerSettings::destination`], the user must have agreed to that.
-    pub fn proposer(&self, places: &Places) -> Result<Box<dyn Proposer>> {
+    pub fn proposer(&self, places: &Places) -> Result<Box<dyn Proposer + Send>> {
         Ok(match self.clone() {
             Self::Api(api) => Box::new(Api::new(api)?),
+            Self::Tune {} => Box::new(Tune::default()),
             Self::Pi(pi) => Box::new(Pi::new(pi.clone(), places.profile(&pi))?),
             Self::Command(command) => Box::new(Program::new(command, &places.root)?),
             Self::Files { dir, review } => Box::new(

@@ -5,6 +5,7 @@
 //! contract. A [`PureFile`] does the same for one file that is replaced whole. What differs between
 //! languages is behind one trait, with one entry for each.
 
+mod blocks;
 mod catalog;
 mod editable;
 mod languages;
@@ -14,6 +15,7 @@ mod pure_file;
 mod surface;
 mod syntax;
 
+pub use blocks::Blocks;
 pub use catalog::Body;
 pub use editable::{Editable, Snippet};
 pub use languages::language_name;

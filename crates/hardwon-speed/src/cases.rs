@@ -1,86 +1,15 @@
-//! Cases: files in a folder, or what a generator prints for a seed.
+//! The cases that a generator prints.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::fs;
 
 use hardwon_core::{Context, Digest, Error, ErrorKind, Reason, Result, Work};
-use hardwon_jobs::{MIB, failure, last_words, map_in_parallel};
-use walkdir::WalkDir;
+use hardwon_jobs::{CaseFile, failure, last_words, map_in_parallel};
 
 use crate::Lab;
 use crate::trees::Tree;
 
-pub(crate) const MIN_SEALED_CASES: usize = 20;
 pub(crate) const GENERATED_SEALED_CASES: usize = 300;
-/// The limit on one case, and on one answer.
-pub(crate) const MAX_CASE_BYTES: u64 = 256 * MIB;
-const MAX_CASE_FILES: usize = 10_000;
-
-#[derive(Clone, Debug)]
-pub(crate) struct CaseFile {
-    pub path: PathBuf,
-    pub digest: Digest,
-    pub seed: Option<u64>,
-}
-
-impl CaseFile {
-    pub fn stored(digest: Digest, work: &Work) -> Self {
-        Self { path: work.blobs().path(digest), digest, seed: None }
-    }
-
-    pub fn all_stored(digests: &[Digest], work: &Work) -> Vec<Self> {
-        digests.iter().map(|&digest| Self::stored(digest, work)).collect()
-    }
-
-    /// Puts the case in the evidence, and returns that copy.
-    pub fn store(&self, work: &Work) -> Result<Self> {
-        let file = File::open(&self.path).context(|| "a case can no longer be read".into())?;
-        if work.blobs().put_reader(file)? != self.digest {
-            return Err(Error::input(
-                "a case has changed while hardwon was running",
-                "Restore it, or start a new run with --new.",
-            ));
-        }
-        Ok(Self { seed: self.seed, ..Self::stored(self.digest, work) })
-    }
-}
-
-/// The distinct files below `folder`, in name order, without hidden ones.
-pub(crate) fn read_folder(key: &str, folder: &Path) -> Result<Vec<CaseFile>> {
-    let refuse = |problem: &dyn std::fmt::Display| {
-        let remedy = format!(
-            "`{key}` names a folder with one case in each file: up to {MAX_CASE_FILES} files of up to {} MiB.",
-            MAX_CASE_BYTES / MIB
-        );
-        Error::input(format!("the folder {}: {problem}", folder.display()), remedy)
-    };
-    let is_visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
-    let mut paths = Vec::new();
-    for entry in WalkDir::new(folder)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_visible)
-    {
-        let entry = entry.map_err(|error| refuse(&std::io::Error::from(error).kind()))?;
-        let metadata = entry.metadata().map_err(|error| refuse(&error))?;
-        if metadata.is_file() && (metadata.len() > MAX_CASE_BYTES || paths.len() == MAX_CASE_FILES)
-        {
-            return Err(refuse(&"it has too many files, or too large a file"));
-        }
-        paths.extend((metadata.is_file() && entry.depth() > 0).then(|| entry.into_path()));
-    }
-    let (mut cases, mut seen) = (Vec::new(), HashSet::new());
-    for path in paths {
-        let digest =
-            File::open(&path).and_then(Digest::of_reader).map_err(|error| refuse(&error))?;
-        cases.extend(seen.insert(digest).then_some(CaseFile { path, digest, seed: None }));
-    }
-    if cases.is_empty() { Err(refuse(&"it holds no files")) } else { Ok(cases) }
-}
 
 /// The distinct cases that a generator gives for one stream of seeds.
 pub(crate) struct Generator<'a> {

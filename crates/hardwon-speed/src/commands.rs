@@ -109,15 +109,7 @@ impl Commands {
                     .words
                     .splice(..1, [format!("{folder}python3"), "-m".into(), "pytest".into()]);
             }
-            if let Some(real) = toolchain.add_program(&command.words[0])? {
-                command.words[0] = real.display().to_string();
-            } else if command
-                .mentions()
-                .any(|word| word == "python3" || word.ends_with(".py") || word.ends_with(".sh"))
-            {
-                // A script may or may not need it, so it is no error if there is none.
-                let _ = toolchain.add_python("python3");
-            }
+            toolchain.equip(command)?;
             if let [cargo, plugin, ..] = &command.words[..]
                 && cargo == "cargo"
                 && !rust::BUILT_IN.contains(&plugin.as_str())

@@ -5,15 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use hardwon_core::{
-    Artifact, Blobs, Digest, Error, Finding, Metric, Reader, Result, Snapshot, Task, Verifier, Work,
+    Artifact, Blobs, Digest, Finding, Metric, Reader, Result, Snapshot, Task, Verifier, Work,
 };
-use hardwon_jobs::{Command, Host, MIB, Runner, cores};
+use hardwon_jobs::{Command, Host, MAX_CASE_BYTES, MIB, Runner, cores, refuse_copies};
 use hardwon_sandbox::{Job, Limits, Resident};
 use hardwon_source::{Rules, Surface};
 
 use crate::Project;
 use crate::build::{Bench, Builder, Cache};
-use crate::cases::MAX_CASE_BYTES;
 use crate::policy::Policy;
 use crate::sealed::Sealed;
 use crate::stages::{Reach, Screen, Tests};
@@ -42,17 +41,8 @@ pub struct Lab {
 impl Project {
     /// Catalogs `baseline`, which must be a snapshot of this project, and sets up the sandbox.
     pub fn into_lab(self, baseline: &Snapshot, host: &Host, blobs: &Blobs) -> Result<Arc<Lab>> {
-        let sealed: BTreeSet<Digest> = self.sealed.iter().map(|case| case.digest).collect();
-        let is_copy = |content: Digest| {
-            sealed.contains(&content)
-                && blobs.path(content).metadata().is_ok_and(|file| file.len() > 0)
-        };
-        if let Some((path, _)) = baseline.iter().find(|(_, entry)| is_copy(entry.content)) {
-            return Err(Error::input(
-                format!("{path} is a copy of a sealed case, and candidates could read it"),
-                "Remove the copy, or name it in a .gitignore file.",
-            ));
-        }
+        refuse_copies(&self.sealed, baseline, blobs)?;
+        let sealed = self.sealed.iter().map(|case| case.digest);
         let rules = Rules {
             edit: self.settings.edit.clone(),
             focus: self.settings.focus.clone(),

@@ -47,6 +47,10 @@ impl EditPolicy for Policy {
         })
     }
 
+    fn merges(&self) -> bool {
+        true
+    }
+
     fn admit(&self, proposal: &Proposal, parent: &Snapshot, blobs: &Blobs) -> Judged<Snapshot> {
         self.0.surface.admit(proposal, parent, blobs)
     }

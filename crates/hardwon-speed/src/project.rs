@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use hardwon_core::{Capture, Digest, Error, RelPath, Result};
-use hardwon_jobs::{SandboxSettings, Toolchain};
+use hardwon_core::{Capture, Digest, RelPath, Result};
+use hardwon_jobs::{CaseFile, SandboxSettings, Toolchain, check_sealed, read_folder};
 use hardwon_source::globs;
 use serde_json::{Value, json};
 
 use crate::SpeedSettings;
-use crate::cases::{CaseFile, MIN_SEALED_CASES, read_folder};
 use crate::commands::Commands;
 use crate::ecosystems::{Kit, Survey, needed_even_if_ignored};
 
@@ -114,18 +113,7 @@ impl Project {
         toolchain.prefer_virtual_environment(root);
         let kit = Kit::new(&survey, &mut toolchain)?;
         commands.complete(&kit, &files, &mut toolchain)?;
-        for path in &sandbox.read {
-            let path = std::env::home_dir()
-                .zip(path.strip_prefix("~").ok())
-                .map_or(root.join(path), |(home, rest)| home.join(rest));
-            if !path.exists() {
-                return Err(Error::input(
-                    format!("[sandbox] read names {}, which doesn't exist", path.display()),
-                    "Correct or remove it.",
-                ));
-            }
-            toolchain.expose(&path);
-        }
+        toolchain.expose_all(root, &sandbox.read)?;
 
         let harness = frozen
             .keys()
@@ -163,23 +151,4 @@ impl Project {
     pub fn identity(&self) -> Value {
         json!({ "speed": self.settings, "sandbox": self.sandbox, "evaluator": self.oracle, "toolchain": self.toolchain.identity })
     }
-}
-
-fn check_sealed<'a>(
-    sealed: &[CaseFile],
-    mut public: impl Iterator<Item = &'a CaseFile>,
-) -> Result<()> {
-    let digests: BTreeSet<Digest> = sealed.iter().map(|case| case.digest).collect();
-    if let Some(shared) = public.find(|case| digests.contains(&case.digest)) {
-        let message = format!("the public case {} is also a sealed case", shared.path.display());
-        return Err(Error::input(message, "Keep it in one folder only."));
-    }
-    if digests.len() < MIN_SEALED_CASES {
-        let message = format!(
-            "`sealed` has {} distinct cases, and a proof needs at least {MIN_SEALED_CASES}",
-            digests.len()
-        );
-        return Err(Error::input(message, "Add cases, or use `generate`."));
-    }
-    Ok(())
 }

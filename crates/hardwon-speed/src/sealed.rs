@@ -7,10 +7,11 @@ use hardwon_core::{
     Calibration, Cost, Digest, Error, PairKind, Plan, Result, Sample, SealedVerifier, SpeedPlan,
     Terms, Trial, Work,
 };
+use hardwon_jobs::CaseFile;
 
 use crate::Lab;
 use crate::bout::{Bout, TIMED_PER_SITTING};
-use crate::cases::{CaseFile, GENERATED_SEALED_CASES, Generator, discard};
+use crate::cases::{GENERATED_SEALED_CASES, Generator, discard};
 use crate::stages::Workload;
 
 const FEWEST_PAIRS: usize = 80;

@@ -62,6 +62,8 @@ enum Command {
     /// Read, approve or reject a proposal that is waiting
     #[command(subcommand)]
     Review(commands::review::Action),
+    /// Run an OpenEvolve project as it is, in the sandbox
+    Openevolve(commands::openevolve::Args),
     /// Serve request, submit and status to a coding agent, on standard input and output
     Mcp(commands::mcp::Args),
     /// Write a private profile for the Pi coding agent, with settings and no credentials
@@ -112,6 +114,7 @@ impl Cli {
             Command::Submit(args) => commands::submit::run(args, context),
             Command::Propose(args) => commands::propose::run(args, context),
             Command::Review(action) => commands::review::run(action, context),
+            Command::Openevolve(args) => commands::openevolve::run(args, context),
             Command::Mcp(args) => commands::mcp::run(args, context),
             Command::PiProfile(args) => commands::pi_profile::run(args),
             Command::Confirm => commands::confirm::run(context),

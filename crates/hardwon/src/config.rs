@@ -6,8 +6,11 @@ use hardwon_core::{Cost, Error, Ledger, Result, unit};
 use hardwon_decoders::{DecoderSettings, Preset};
 use hardwon_jobs::{SandboxSettings, read_limited};
 use hardwon_propose::ProposerSettings;
+use hardwon_score::ScoreSettings;
 use hardwon_speed::SpeedSettings;
 use serde::{Deserialize, Serialize};
+
+use crate::SearchSettings;
 
 /// The name of the task file.
 pub const TASK_FILE: &str = "hardwon.toml";
@@ -19,7 +22,9 @@ pub struct TaskFile {
     /// What to improve.
     pub task: TaskSettings,
     /// Where `run` gets proposals.
-    pub proposer: Option<ProposerSettings>,
+    pub proposers: Vec<ProposerSettings>,
+    /// How it spends its budget.
+    pub search: SearchSettings,
     /// What a run may spend.
     pub budget: BudgetSettings,
     /// The sandbox and its limits.
@@ -33,6 +38,8 @@ pub enum TaskSettings {
     Speed(SpeedSettings),
     /// `[decoder]`
     Decoder(DecoderSettings),
+    /// `[score]`
+    Score(ScoreSettings),
 }
 
 #[derive(Deserialize)]
@@ -40,7 +47,12 @@ pub enum TaskSettings {
 struct Tables {
     speed: Option<SpeedSettings>,
     decoder: Option<DecoderSettings>,
+    score: Option<ScoreSettings>,
     proposer: Option<ProposerSettings>,
+    #[serde(default)]
+    proposers: Vec<ProposerSettings>,
+    #[serde(default)]
+    search: SearchSettings,
     #[serde(default)]
     budget: BudgetSettings,
     #[serde(default)]
@@ -146,6 +158,7 @@ impl TaskFile {
         match &self.task {
             TaskSettings::Speed(settings) => settings.replications,
             TaskSettings::Decoder(settings) => settings.replications,
+            TaskSettings::Score(settings) => settings.replications,
         }
         .unwrap_or(1)
     }
@@ -154,6 +167,7 @@ impl TaskFile {
     pub fn shown_source(&self) -> Vec<String> {
         match &self.task {
             TaskSettings::Speed(settings) => settings.edit.clone(),
+            TaskSettings::Score(settings) => settings.edit.clone(),
             TaskSettings::Decoder(settings) => [&settings.seed]
                 .into_iter()
                 .chain(&settings.problem)
@@ -164,47 +178,63 @@ impl TaskFile {
 
     /// Parses and checks the text of a task file.
     pub fn parse(text: &str) -> Result<Self> {
-        let Tables { speed, decoder, proposer, mut budget, sandbox } =
+        let Tables { speed, decoder, score, proposer, proposers, search, mut budget, sandbox } =
             toml::from_str(text).map_err(|error| explain(&error, text))?;
         if decoder.as_ref().is_some_and(|decoder| decoder.preset == Some(Preset::Pilot)) {
             budget.cpu_minutes.get_or_insert(20.0);
             budget.control_cpu_minutes.get_or_insert(10.0);
             budget.wall_minutes.get_or_insert(90.0);
         }
-        let task = match (speed, decoder) {
-            (Some(speed), None) => TaskSettings::Speed(speed),
-            (None, Some(decoder)) => TaskSettings::Decoder(decoder),
-            (speed, _) => {
-                let problem = if speed.is_none() { "no task" } else { "more than one task" };
-                return Err(Error::input(
-                    format!("{TASK_FILE} has {problem} in it"),
-                    "Give it either a [speed] or a [decoder] table. `hardwon init` writes one.",
-                ));
+        let mut tasks = [
+            speed.map(TaskSettings::Speed),
+            decoder.map(TaskSettings::Decoder),
+            score.map(TaskSettings::Score),
+        ]
+        .into_iter()
+        .flatten();
+        match (tasks.next(), tasks.next()) {
+            (Some(task), None) => Self {
+                task,
+                proposers: proposer.into_iter().chain(proposers).collect(),
+                search,
+                budget,
+                sandbox,
             }
-        };
-        let file = Self { task, proposer, budget, sandbox };
-        if !(1..=1000).contains(&file.replications()) {
+            .validated(),
+            (first, _) => Err(Error::input(
+                format!(
+                    "{TASK_FILE} has {} in it",
+                    if first.is_none() { "no task" } else { "more than one task" }
+                ),
+                "Give it one of the tables [speed], [decoder] and [score]. `hardwon init` writes one.",
+            )),
+        }
+    }
+
+    pub(crate) fn validated(self) -> Result<Self> {
+        self.search.validate()?;
+        if !(1..=1000).contains(&self.replications()) {
             return Err(Error::input("`replications` is out of range", "Keep it from 1 to 1000."));
         }
-        file.budget.validate()?;
-        file.sandbox.validate()?;
-        if let Some(proposer) = &file.proposer {
+        self.budget.validate()?;
+        self.sandbox.validate()?;
+        for proposer in &self.proposers {
             proposer.validate()?;
             if !proposer.bounds_tokens()
-                && (file.budget.tokens.is_some() || file.budget.usd.is_some())
+                && (self.budget.tokens.is_some() || self.budget.usd.is_some())
             {
                 return Err(Error::input(
                     "[budget] tokens and usd can't be kept, because a command's usage and price are unknown",
                     "Limit `proposals` in their place.",
                 ));
-            } else if file.budget.usd.is_some() && !proposer.bounds_usd() {
+            } else if self.budget.usd.is_some() && !proposer.bounds_usd() {
                 return Err(Error::input(
                     "[budget] usd can't be kept, because the model's price is unknown",
                     "Add usd_per_million = { input = …, output = … } under [proposer].",
                 ));
             }
         }
-        Ok(file)
+        Ok(self)
     }
 }
 

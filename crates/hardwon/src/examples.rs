@@ -26,7 +26,7 @@ impl Example {
     /// The name of every example.
     pub fn names() -> Vec<String> {
         let problems = Family::ALL.map(Family::name).into_iter().chain(["gap"]);
-        ["rust", "python", "c", "cpp", "csharp"]
+        ["rust", "python", "c", "cpp", "csharp", "circles"]
             .map(str::to_owned)
             .into_iter()
             .chain(problems.flat_map(|name| [name.to_owned(), format!("{name}-rust")]))
@@ -52,6 +52,9 @@ impl Example {
             }
             ("csharp" | "c#", _) => {
                 files!("csharp": "hardwon.toml", "Program.cs", "Sums.cs", "Ranges.cs", "replies/1-closed-form.md", "replies/2-repair.md")
+            }
+            ("circles" | "score" | "circle-packing", _) => {
+                files!("circles": "hardwon.toml", "packing.py", "judge.py")
             }
             ("gap", _) => assignment(is_rust),
             (_, Ok(family)) => seed(family, is_rust),

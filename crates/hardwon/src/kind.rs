@@ -15,6 +15,7 @@ use crate::{TaskFile, TaskSettings};
 pub(crate) enum Inspected {
     Speed(Box<hardwon_speed::Project>),
     Decoder(Box<hardwon_decoders::Project>),
+    Score(Box<hardwon_score::Project>),
 }
 
 impl Inspected {
@@ -24,6 +25,15 @@ impl Inspected {
             TaskSettings::Speed(settings) => {
                 Self::Speed(hardwon_speed::Project::inspect(origin, settings, sandbox)?.into())
             }
+            TaskSettings::Score(settings) => Self::Score(
+                hardwon_score::Project::inspect(
+                    &origin.files,
+                    settings,
+                    sandbox,
+                    origin.exclude.clone(),
+                )?
+                .into(),
+            ),
             TaskSettings::Decoder(settings) => Self::Decoder(
                 hardwon_decoders::Project::inspect(&origin.files, settings, sandbox)?.into(),
             ),
@@ -34,24 +44,26 @@ impl Inspected {
         match self {
             Self::Speed(project) => project.identity(),
             Self::Decoder(project) => project.identity(),
+            Self::Score(project) => project.identity(),
         }
     }
 
     pub fn snapshot(&self, blobs: &Blobs) -> Result<Snapshot> {
         match self {
             Self::Speed(project) => project.capture().snapshot(blobs),
+            Self::Score(project) => project.capture().snapshot(blobs),
             Self::Decoder(project) => project.snapshot(blobs),
         }
     }
 
     /// Whether the project has files that an earlier snapshot lacks.
     pub fn has_files_beyond(&self, baseline: &Snapshot) -> Result<bool> {
-        Ok(match self {
-            Self::Speed(project) => {
-                project.capture().paths()?.iter().any(|path| baseline.get(path).is_none())
-            }
-            Self::Decoder(_) => false,
-        })
+        let capture = match self {
+            Self::Speed(project) => project.capture(),
+            Self::Score(project) => project.capture(),
+            Self::Decoder(_) => return Ok(false),
+        };
+        Ok(capture.paths()?.iter().any(|path| baseline.get(path).is_none()))
     }
 
     /// The parts for the loop and, where edits address bodies, their catalog.
@@ -65,6 +77,10 @@ impl Inspected {
             Self::Speed(project) => {
                 let lab = project.into_lab(baseline, host, blobs)?;
                 (lab.task(Box::new(ReplyReader::new(lab.surface()))), Some(lab.surface()))
+            }
+            Self::Score(project) => {
+                let lab = project.into_lab(baseline, host, blobs)?;
+                (lab.task(Box::new(ReplyReader::new(lab.editable()))), None)
             }
             Self::Decoder(project) => {
                 let lab = project.into_lab(baseline, host, blobs)?;

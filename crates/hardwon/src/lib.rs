@@ -8,9 +8,11 @@ mod consent;
 mod examples;
 mod home;
 mod kind;
+pub mod openevolve;
 mod preparation;
 mod project;
 mod revision;
+mod searching;
 
 pub use config::{BudgetSettings, TASK_FILE, TaskFile, TaskSettings};
 pub use consent::Consent;
@@ -18,3 +20,4 @@ pub use examples::{Example, write_new};
 pub use home::Home;
 pub use project::{Campaign, Opening, Project, program_identity};
 pub use revision::Revision;
+pub use searching::{SearchSettings, StrategyChoice, Team};

@@ -46,13 +46,28 @@ impl Observer for Progress {
             }
             Event::Decided { attempt, .. } => {
                 let attempt = state.search.attempt(*attempt).expect("it was just decided");
-                format!("  {}", summary::attempt(attempt).replace('\n', "\n    "))
+                // Calls overlap in a long search, so an outcome may not follow its own heading.
+                let number = if attempt.number as usize == state.search.attempts.len() {
+                    String::new()
+                } else {
+                    format!("{} is ", attempt.number)
+                };
+                format!("  {number}{}", summary::attempt(attempt).replace('\n', "\n    "))
+            }
+            Event::Remeasured { attempt, .. } => {
+                let attempt = state.search.attempt(*attempt).expect("it was shortlisted");
+                format!(
+                    "  {} leads, and on a fresh measurement is {}",
+                    attempt.number,
+                    summary::attempt(attempt).lines().next().unwrap_or_default()
+                )
             }
             Event::Locked { lock } => {
                 let terms = match &lock.plan {
                     Plan::Speed(plan) => {
                         format!("{} sealed cases, with {} timed pairs", plan.cases, plan.pairs)
                     }
+                    Plan::Score(plan) => format!("{} sealed cases", plan.instances.len()),
                     Plan::Study(plan) => format!(
                         "{} sealed instances, with {} arms and {} seeds",
                         plan.instances.len(),

@@ -27,6 +27,8 @@ pub struct Project {
     pub root: PathBuf,
     /// Where its files are read: that same folder, or a checkout of a revision.
     pub files: PathBuf,
+    /// Paths that stay out of its snapshot, beside the task file and the proposers' folders.
+    pub not_source: Vec<PathBuf>,
     /// The task.
     pub file: TaskFile,
     /// Where its runs are kept.
@@ -65,12 +67,17 @@ pub struct Campaign {
 impl Project {
     /// Reads the task file in `folder`.
     pub fn read(folder: &Path, home: Home) -> Result<Self> {
-        let file = TaskFile::read(folder)?;
+        Self::of(folder, TaskFile::read(folder)?, home)
+    }
+
+    /// The project in `folder`, with a task from elsewhere.
+    pub fn of(folder: &Path, file: TaskFile, home: Home) -> Result<Self> {
         let launcher =
             std::env::current_exe().context(|| "could not find hardwon's own program".into())?;
         Ok(Self {
             root: folder.canonicalize()?,
             files: folder.canonicalize()?,
+            not_source: Vec::new(),
             file,
             home,
             launcher,
@@ -116,7 +123,8 @@ impl Project {
         let changed = under_way.and_then(|_| baseline.first_changed_in(&self.root));
         let notes = changed.map(|path| format!("{path} has changed since this run took its snapshot, and the run goes on with the snapshot. --new starts afresh."));
         Ok(Campaign {
-            run: Run::new(journal, task, self.home.history()?),
+            run: Run::new(journal, task, self.home.history()?)
+                .with_strategy(self.file.search.strategy(self.file.budget.proposals)),
             surface,
             notes: Vec::from_iter(notes),
         })
@@ -134,10 +142,12 @@ impl Project {
         let places = Places { root: self.files.clone(), ..self.places() };
         let replies = self
             .file
-            .proposer
+            .proposers
             .iter()
             .filter_map(|proposer| proposer.folder(&places)?.canonicalize().ok());
-        let not_source = replies.chain([self.files.join(TASK_FILE), self.home.path().to_owned()]);
+        let not_source = replies
+            .chain(self.not_source.clone())
+            .chain([self.files.join(TASK_FILE), self.home.path().to_owned()]);
         let exclude = not_source.filter(|path| !self.files.starts_with(path)).collect();
         Inspected::new(
             &Origin { root: self.root.clone(), files: self.files.clone(), exclude },
@@ -147,7 +157,8 @@ impl Project {
 
     fn identity(&self, mut task: Value) -> Result<Value> {
         task["hardwon"] = program_identity(&self.launcher)?;
-        task["proposer"] = json!(self.file.proposer);
+        task["proposers"] = json!(self.file.proposers);
+        task["search"] = json!(self.file.search);
         task["budget"] = json!(self.file.budget);
         Ok(task)
     }
@@ -155,7 +166,7 @@ impl Project {
     fn search_under_way(&self, task: &Value, inspected: &Inspected) -> Result<Option<PathBuf>> {
         for folder in self.home.runs(&self.root) {
             let evidence = Evidence::open(&folder)?;
-            let state = evidence.state()?;
+            let state = evidence.glance()?;
             if state.charter.origin != "search" {
                 continue;
             }
@@ -163,7 +174,7 @@ impl Project {
                 Phase::Finished | Phase::Abandoned => false,
                 // No proposal has been paid for, so a project that has changed simply starts over.
                 Phase::Preparing if !Journal::is_locked(&folder) => {
-                    let baseline = evidence.blobs()?.value::<Snapshot>(state.search.baseline).ok();
+                    let baseline = evidence.blobs()?.value::<Snapshot>(state.baseline).ok();
                     let unchanged =
                         baseline.filter(|baseline| baseline.first_changed_in(&self.root).is_none());
                     state.charter.task == *task
@@ -187,7 +198,7 @@ impl Project {
     ) -> Result<Journal> {
         let budget = &self.file.budget;
         let mut charter = Charter::new(task, budget.ledger());
-        charter.project = self.root.clone();
+        (charter.project, charter.seed) = (self.root.clone(), self.file.search.seed);
         charter.wall_seconds = budget.wall_minutes.map(|minutes| minutes * 60.0);
         (charter.repairs, charter.replications) = (budget.repairs, self.file.replications());
         let (origin, folder) = match opening {

@@ -1,7 +1,8 @@
 //! Verdicts, attempts and ledgers in words and in JSON.
 
 use hardwon_core::{
-    Attempt, Cost, Decision, Ledger, Outcome, Purpose, Sample, Speedup, State, Verdict, unit,
+    Attempt, Charter, Cost, Decision, Glance, Ledger, Outcome, Purpose, Sample, Speedup, State,
+    Verdict, unit,
 };
 use serde_json::{Value, json};
 
@@ -16,7 +17,7 @@ pub fn attempt(attempt: &Attempt) -> String {
     format!("{outcome}: {}", attempt.detail())
 }
 
-pub fn verdict(verdict: &Verdict) -> String {
+pub fn verdict(verdict: &Verdict, charter: &Charter) -> String {
     let headline = match (verdict.verdict, verdict.reason) {
         (Decision::Promoted, _) => "Promoted".into(),
         (Decision::Shortlisted, _) => "Shortlisted".into(),
@@ -28,23 +29,26 @@ pub fn verdict(verdict: &Verdict) -> String {
     format!(
         "{headline}: {}{}{}",
         verdict.detail,
-        verdict.study.as_deref().map(crate::study::tables).unwrap_or_default(),
+        verdict
+            .study
+            .as_deref()
+            .filter(|_| is_decoder(charter))
+            .map(crate::study::tables)
+            .unwrap_or_default(),
         verdict.speedup.as_ref().map(speedup).unwrap_or_default()
     )
 }
 
-pub fn is_decoder(state: &State) -> bool {
-    state.charter.task.get("decoder").is_some()
-}
-
-fn attempt_of<'s>(verdict: &Verdict, state: &'s State) -> Option<&'s Attempt> {
-    state.search.attempts.iter().find(|attempt| attempt.candidate == verdict.candidate)
+pub fn is_decoder(charter: &Charter) -> bool {
+    charter.task.get("decoder").is_some()
 }
 
 /// What a reader of a winning decoder's verdict has to know beside it.
 pub fn caveats(verdict: &Verdict, state: &State) -> String {
-    let Some(attempt) = attempt_of(verdict, state)
-        .filter(|_| is_decoder(state) && verdict.verdict != Decision::NotPromoted)
+    let Some(attempt) = state
+        .search
+        .best()
+        .filter(|_| is_decoder(&state.charter) && verdict.verdict != Decision::NotPromoted)
     else {
         return String::new();
     };
@@ -76,14 +80,18 @@ fn speedup(speedup: &Speedup) -> String {
 }
 
 /// The verdict's fields. Without sealed timing, `speedup` is the public screen's, and says so.
-pub fn verdict_json(verdict: &Verdict, state: &State) -> Value {
-    let mut json = json!(verdict);
-    let attempt = attempt_of(verdict, state);
-    if is_decoder(state) {
-        json["attested"] = attempt.map(|attempt| attempt.attested).into();
+pub fn verdict_json(verdict: &Verdict, state: &Glance) -> Value {
+    let (mut json, attempt) = (json!(verdict), state.subject.as_ref());
+    if state.charter.task.get("speed").is_none() {
         json["effect"] = json!(verdict.study.as_ref().and_then(|groups| groups[0].over_seed()));
         json["public"] =
             json!(attempt.and_then(|attempt| Some(&attempt.measurement.as_ref()?.figures)));
+        if is_decoder(&state.charter) {
+            json["attested"] = attempt.map(|attempt| attempt.attested).into();
+        } else {
+            json["score"] = json["public"]["score"].clone();
+            json["self_reported"] = (!state.charter.task["score"]["evaluator"].is_null()).into();
+        }
         return json;
     }
     if verdict.speedup.is_none() {

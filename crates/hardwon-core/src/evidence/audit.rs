@@ -9,7 +9,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::refuse_link;
-use crate::{Artifact, Error, Event, Evidence, History, Result, State, gate};
+use crate::{Artifact, Error, Event, Evidence, Glance, History, Result, State, gate};
 
 const SUMMARY: &str = "verdict.json";
 
@@ -28,9 +28,19 @@ pub fn audit(folder: &Path) -> Result<Audit> {
     evidence.check_pages()?;
     let blobs = evidence.blobs()?;
     let (mut files, mut expected_summary) = (HashSet::new(), None);
+    let glance = evidence.saved_glance()?;
     let state = evidence.replay(|record, state| {
+        if glance.as_ref().is_some_and(|glance| {
+            glance.events == state.events && json!(glance) != json!(Glance::from(state))
+        }) {
+            return Err(Error::evidence("the run's summary doesn't agree with its log"));
+        }
         for &file in record.files.iter().filter(|&&file| files.insert(file)) {
             blobs.copy(file, std::io::sink())?;
+            // The same content may be both packed and a file of its own.
+            if blobs.path(file).symlink_metadata().is_ok() {
+                blobs.copy_file(file, std::io::sink())?;
+            }
         }
         if let Event::Finished { .. } = record.event {
             expected_summary = Some(summary(state));

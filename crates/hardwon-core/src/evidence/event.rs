@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Cost, Digest, Direction, Finding, Ledger, Outcome, Plan, ProcessGroup, Purpose, Receipt,
+    Cost, Digest, Direction, Finding, Ledger, Niche, Outcome, Plan, ProcessGroup, Purpose, Receipt,
     RelPath, Review, Sample, Totals, Verdict,
 };
 
@@ -32,6 +32,8 @@ pub struct Charter {
     pub repairs: u32,
     /// How many confirmations were declared to share one significance step.
     pub replications: u32,
+    /// The source of chance in choosing parents and proposers.
+    pub seed: u64,
 }
 
 impl Charter {
@@ -46,6 +48,7 @@ impl Charter {
             wall_seconds: None,
             repairs: 2,
             replications: 1,
+            seed: 0,
         }
     }
 
@@ -96,6 +99,10 @@ pub enum Event {
         attempt: u32,
         proposer: String,
         parent: Digest,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        second_parent: Option<u32>,
+        island: u32,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
         repair_of: Option<u32>,
         request: Digest,
         review: Review,
@@ -111,7 +118,7 @@ pub enum Event {
     /// The reply was read as edits.
     Proposed { attempt: u32, parent: Digest, hypothesis: String, proposal: Digest },
     /// The edits gave a candidate within the contract.
-    Admitted { attempt: u32, candidate: Digest, fingerprint: Digest },
+    Admitted { attempt: u32, candidate: Digest, fingerprint: Digest, niche: Niche },
     /// The candidate waits for review.
     Held { attempt: u32 },
     /// A reviewer approved the proposal with this hash.
@@ -122,6 +129,8 @@ pub enum Event {
     Verified { attempt: u32, stage: String, receipt: Receipt },
     /// The attempt ended.
     Decided { attempt: u32, outcome: Outcome },
+    /// The leader was measured again, and stands thus now.
+    Remeasured { attempt: u32, receipt: Option<Receipt>, outcome: Outcome },
     /// The finalist was chosen. From here there is no way back to proposing.
     Frozen { attempt: u32 },
     /// The confirmation's terms were fixed.
@@ -141,8 +150,21 @@ pub enum Event {
 }
 
 impl Event {
+    /// Whether the loop's next event follows at once, with no job, call or wait in between. The two are committed together.
+    pub(super) fn is_followed_at_once(&self) -> bool {
+        matches!(
+            self,
+            Self::Started { .. }
+                | Self::Proposed { .. }
+                | Self::Admitted { .. }
+                | Self::Built { .. }
+                | Self::Verified { .. }
+                | Self::Reserved { purpose: Purpose::Catalog, .. }
+        )
+    }
+
     /// Whether losing it to a power cut could repeat a payment or a look at sealed cases, or
-    /// forget a change to the user's files. Every event survives a crash of the process.
+    /// forget a change to the user's files.
     pub(super) fn must_survive_power_loss(&self) -> bool {
         matches!(
             self,

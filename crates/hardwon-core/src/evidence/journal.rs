@@ -13,6 +13,9 @@ use crate::{
 };
 
 const CAPTURE_CPU_SECONDS: f64 = 600.0;
+/// A shorter log is read whole in milliseconds, and needs no glance.
+const LONG_LOG: u32 = 1000;
+const GLANCE_SECONDS: f64 = 0.5;
 
 /// Hears what a run is doing. It may be called from any thread.
 pub trait Observer: Send + Sync {
@@ -34,9 +37,10 @@ impl Observer for () {}
 pub struct Journal {
     folder: PathBuf,
     blobs: Blobs,
-    log: Mutex<Evidence>,
+    log: Evidence,
     state: Mutex<State>,
     observer: Arc<dyn Observer>,
+    glanced_at: Mutex<f64>,
     _lock: File,
 }
 
@@ -60,7 +64,9 @@ impl Journal {
             files: Vec::new(),
             event,
         };
-        Evidence::create(&draft)?.append(&record)?;
+        let log = Evidence::create(&draft)?;
+        log.append(&record).and_then(|_| log.database.commit())?;
+        drop(log);
         fs::rename(&draft, folder).context(creating)?;
         Self::locked(folder, lock, observer)
     }
@@ -82,9 +88,10 @@ impl Journal {
         let journal = Self {
             folder: folder.to_owned(),
             blobs,
-            log: Mutex::new(log),
+            log,
             state,
             observer,
+            glanced_at: Mutex::default(),
             _lock: lock,
         };
         let lost = journal.state().ledger.open_reservations();
@@ -132,11 +139,32 @@ impl Journal {
         maximum: Cost,
         step: impl FnOnce(&Work) -> Result<T, E>,
     ) -> Result<T, E> {
-        self.check_room(purpose, label, &maximum)?;
-        let work = Work::new(self, maximum.clone());
-        work.check_interrupt()?;
-        let id = self.state().ledger.next_reservation();
-        self.append(Event::Reserved { id, purpose, label: label.to_owned(), maximum })?;
+        let id = self.reserve(purpose, label, maximum.clone())?;
+        self.settle(id, maximum, step)
+    }
+
+    /// Returns the reservation's number, which must go to [`Journal::settle`].
+    pub(crate) fn reserve(&self, purpose: Purpose, label: &str, maximum: Cost) -> Result<u64> {
+        self.check_not_halted()?;
+        self.check_time(purpose, label, 0.0)?;
+        if self.observer.is_interrupted() {
+            return Err(Error::interrupted());
+        }
+        // One lock over both, or two threads could take the same room.
+        let state = self.state_mut();
+        state.ledger.check_room(purpose, label, &maximum)?;
+        let id = state.ledger.next_reservation();
+        self.record(state, Event::Reserved { id, purpose, label: label.to_owned(), maximum })
+            .map(|()| id)
+    }
+
+    pub(crate) fn settle<T, E: From<Error>>(
+        &self,
+        id: u64,
+        maximum: Cost,
+        step: impl FnOnce(&Work) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let work = Work::new(self, maximum);
         let result = step(&work);
         self.append(Event::Settled { id, charge: work.settlement() })?;
         self.check_not_halted()?;
@@ -195,15 +223,28 @@ impl Journal {
     }
 
     pub(crate) fn append(&self, event: Event) -> Result<()> {
-        let mut state = self.state_mut();
+        self.record(self.state_mut(), event)
+    }
+
+    fn record(&self, mut state: MutexGuard<State>, event: Event) -> Result<()> {
         state.check(&event).map_err(Error::infrastructure)?;
         let (sequence, time) = (state.events + 1, now().max(state.updated_at));
         let record =
             Record { sequence, time, previous: state.head, files: self.blobs.flush()?, event };
-        let digest = self.log.lock().expect("no thread panics while it writes").append(&record)?;
+        let digest = self.log.append(&record)?;
         state.advance(&record, digest).map_err(Error::infrastructure)?;
+        let mut glanced_at = self.glanced_at.lock().expect("it is held only with the state");
+        if sequence >= LONG_LOG && time - *glanced_at >= GLANCE_SECONDS {
+            self.log.save_glance(&state)?;
+            *glanced_at = time;
+        }
+        drop(glanced_at);
+        if !record.event.is_followed_at_once() {
+            self.log.database.commit()?;
+        }
         self.observer.recorded(&record.event, &state);
-        Ok(())
+        drop(state);
+        if record.event.must_survive_power_loss() { self.log.database.sync() } else { Ok(()) }
     }
 
     pub(crate) fn observer(&self) -> &dyn Observer {
@@ -212,6 +253,15 @@ impl Journal {
 
     fn state_mut(&self) -> MutexGuard<'_, State> {
         self.state.lock().expect("no thread panics while it records")
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        if let Some(state) = self.state.get_mut().ok().filter(|state| state.events >= LONG_LOG) {
+            let _ = self.log.save_glance(state);
+        }
+        let _ = self.log.database.commit();
     }
 }
 
@@ -232,5 +282,5 @@ fn lock(folder: &Path) -> Result<File> {
 }
 
 fn now() -> f64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as f64 / 1e3
 }

@@ -1,24 +1,26 @@
 //! The event log on disk, and reading a run back from it.
 
-use std::fs::File;
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use rusqlite::{Connection, OpenFlags, params};
+use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use super::refuse_link;
+use super::database::Database;
+use super::{pack, refuse_link};
 use crate::digest::to_json;
-use crate::{Blobs, Context, Digest, Error, Event, FORMAT, Result, State};
+use crate::{Blobs, Digest, Error, Event, FORMAT, Glance, Result, State};
+
+/// Records that are read at once.
+const PAGE: u32 = 512;
 
 pub(super) const DATABASE: &str = "events.sqlite";
 pub(super) const FILES: &str = "files";
 
 const SCHEMA: &str = "
     PRAGMA journal_mode = WAL;
-    CREATE TABLE events (sequence INTEGER PRIMARY KEY, record TEXT NOT NULL, hash TEXT NOT NULL);
+    CREATE TABLE events (sequence INTEGER PRIMARY KEY, record TEXT NOT NULL, hash BLOB NOT NULL);
+    CREATE TABLE glance (id INTEGER PRIMARY KEY, summary TEXT NOT NULL);
     CREATE TRIGGER no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;
     CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'append-only'); END;";
 
@@ -32,30 +34,17 @@ pub struct Record {
     /// The hash of the record before it.
     pub previous: Digest,
     /// The files stored since the record before it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<Digest>,
     /// What happened.
     #[serde(flatten)]
     pub event: Event,
 }
 
-pub(crate) fn open_database(path: &Path, create: bool) -> Result<Connection> {
-    refuse_link(path)?;
-    // SQLite would let others read a file that it creates. Closing any handle on the file drops
-    // this process's locks on it, so an existing one is left alone.
-    if create && !path.exists() {
-        let file = File::options().append(true).create(true).mode(0o600).open(path);
-        file.context(|| format!("could not create {}", path.display()))?;
-    }
-    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-    connection.busy_timeout(Duration::from_secs(30))?;
-    connection.execute_batch("PRAGMA trusted_schema = OFF; PRAGMA cache_size = -512;")?;
-    Ok(connection)
-}
-
 /// A run folder, opened for reading. A writer may be at work meanwhile.
 pub struct Evidence {
     folder: PathBuf,
-    connection: Connection,
+    pub(super) database: Database,
 }
 
 impl Evidence {
@@ -67,19 +56,57 @@ impl Evidence {
         }
         Ok(Self {
             folder: folder.to_owned(),
-            connection: open_database(&folder.join(DATABASE), false)?,
+            database: Database::open(&folder.join(DATABASE), false)?,
         })
     }
 
     pub(super) fn create(folder: &Path) -> Result<Self> {
-        let connection = open_database(&folder.join(DATABASE), true)?;
-        connection.execute_batch(SCHEMA)?;
-        Ok(Self { folder: folder.to_owned(), connection })
+        let database = Database::open(&folder.join(DATABASE), true)?;
+        database.read().execute_batch(&[SCHEMA, pack::SCHEMA].concat())?;
+        Ok(Self { folder: folder.to_owned(), database })
     }
 
     /// The run's stored files.
     pub fn blobs(&self) -> Result<Blobs> {
-        Blobs::open(&self.folder.join(FILES))
+        Blobs::open(&self.folder.join(FILES), Some(self.database.clone()))
+    }
+
+    /// Where the run stands, in brief. While a long run is being written, this may be a moment behind.
+    pub fn glance(&self) -> Result<Glance> {
+        let events: u32 = self
+            .database
+            .read()
+            .query_row("SELECT max(sequence) FROM events", [], |row| row.get(0))
+            .map_err(Error::evidence)?;
+        let is_recent =
+            |glance: &Glance| glance.events == events || crate::Journal::is_locked(&self.folder);
+        match self.saved_glance()?.filter(is_recent) {
+            Some(glance) => Ok(glance),
+            None => Ok(Glance::from(&self.state()?)),
+        }
+    }
+
+    pub(super) fn saved_glance(&self) -> Result<Option<Glance>> {
+        let saved: Option<String> = self
+            .database
+            .read()
+            .query_row("SELECT summary FROM glance", [], |row| row.get(0))
+            .optional()
+            .map_err(Error::evidence)?;
+        Ok(saved.and_then(|text| serde_json::from_str(&text).ok()))
+    }
+
+    pub(super) fn save_glance(&self, state: &State) -> Result<()> {
+        self.database
+            .write()?
+            .execute("REPLACE INTO glance VALUES (1, ?1)", [to_json(&Glance::from(state))])?;
+        Ok(())
+    }
+
+    fn page(&self, after: u32) -> Result<Vec<(u32, String, Vec<u8>)>> {
+        let connection = self.database.read();
+        let mut query = connection.prepare_cached("SELECT sequence, record, hash FROM events WHERE sequence > ?1 ORDER BY sequence LIMIT ?2").map_err(Error::evidence)?;
+        Ok(query.query_map([after, PAGE], |row| row.try_into())?.collect::<Result<_, _>>()?)
     }
 
     /// Where the run stands.
@@ -89,17 +116,17 @@ impl Evidence {
 
     /// Adds the records up, checking their chain of hashes. `visit` sees each with the state after it.
     pub fn replay(&self, mut visit: impl FnMut(&Record, &State) -> Result<()>) -> Result<State> {
-        let mut query = self
-            .connection
-            .prepare("SELECT record, hash FROM events ORDER BY sequence")
-            .map_err(Error::evidence)?;
-        let mut rows = query.query([])?;
-        let mut state: Option<State> = None;
-        while let Some(row) = rows.next()? {
-            let (text, hash): (String, String) = row.try_into()?;
+        let (mut state, mut rows, mut read): (Option<State>, _, _) =
+            (None, Vec::new().into_iter(), 0);
+        loop {
+            if rows.len() == 0 {
+                rows = self.page(read)?.into_iter();
+            }
+            let Some((row, text, hash)) = rows.next() else { break };
+            read = row;
             let (digest, sequence) =
                 (Digest::of(&text), state.as_ref().map_or(1, |state| state.events + 1));
-            if digest.to_string() != hash {
+            if digest.bytes()[..] != hash {
                 return Err(Error::evidence(format!("record {sequence} doesn't match its hash")));
             }
             if state.is_none() {
@@ -132,7 +159,8 @@ impl Evidence {
 
     pub(super) fn check_pages(&self) -> Result<()> {
         match self
-            .connection
+            .database
+            .read()
             .query_row("PRAGMA integrity_check(1)", [], |row| row.get::<_, String>(0))?
         {
             report if report == "ok" => Ok(()),
@@ -143,10 +171,10 @@ impl Evidence {
     pub(super) fn append(&self, record: &Record) -> Result<Digest> {
         let text = to_json(record);
         let digest = Digest::of(&text);
-        let safety = if record.event.must_survive_power_loss() { "FULL" } else { "NORMAL" };
-        self.connection.pragma_update(None, "synchronous", safety)?;
-        let row = params![record.sequence, text, digest.to_string()];
-        self.connection.execute("INSERT INTO events VALUES (?1, ?2, ?3)", row)?;
+        self.database
+            .write()?
+            .prepare_cached("INSERT INTO events VALUES (?1, ?2, ?3)")?
+            .execute(params![record.sequence, text, digest.bytes()])?;
         Ok(digest)
     }
 }

@@ -4,9 +4,12 @@
 
 mod audit;
 mod blobs;
+mod database;
 mod event;
+mod glance;
 mod journal;
 mod log;
+mod pack;
 mod state;
 
 use std::fs::DirBuilder;
@@ -16,9 +19,10 @@ use std::path::Path;
 pub(crate) use audit::save_summary;
 pub use audit::{Audit, audit};
 pub use blobs::Blobs;
+pub(crate) use database::open_database;
 pub use event::{Charter, Event, FORMAT, Lock};
+pub use glance::Glance;
 pub use journal::{Journal, Observer};
-pub(crate) use log::open_database;
 pub use log::{Evidence, Record};
 pub use state::{Phase, State};
 

@@ -1,14 +1,17 @@
 //! Where a run stands: the sum of its events, and which event may come next.
 
-use serde::Serialize;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    Attempt, Calibration, Charter, Cost, Digest, Direction, Error, Event, Ledger, Lock, Outcome,
-    Purpose, Reason, Record, Result, Review, Sample, Search, Totals, Verdict, unit,
+    Attempt, Calibration, Charter, Cost, Digest, Direction, Error, Event, Ledger, Lock, Purpose,
+    Reason, Record, Result, Review, Sample, Search, Totals, Verdict, unit,
 };
 
 /// The stage of a run's life. It only moves forwards.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
     /// The baseline has not passed yet.
@@ -69,6 +72,8 @@ pub struct State {
     /// The hash of the latest record.
     pub head: Digest,
     pub(crate) held_seconds: f64,
+    /// The proposer of each open reservation for a call.
+    callers: HashMap<u64, String>,
 }
 
 impl State {
@@ -97,6 +102,7 @@ impl State {
             events: 0,
             head: Digest::default(),
             held_seconds: 0.0,
+            callers: HashMap::new(),
         })
     }
 
@@ -165,7 +171,7 @@ impl State {
                 | Event::Decided { attempt, .. },
                 Searching,
             ) => is_open(attempt),
-            (Event::Frozen { attempt }, Searching) => {
+            (Event::Frozen { attempt } | Event::Remeasured { attempt, .. }, Searching) => {
                 self.search.attempt(*attempt).is_some_and(|a| a.score().is_some())
             }
             (Event::Locked { .. }, Confirming) => self.lock.is_none(),
@@ -199,26 +205,43 @@ impl State {
             Event::Opened { .. } | Event::TryFailed { .. } => {}
             Event::Qualified { runtime } => self.runtime = runtime,
             Event::Captured { baseline } => self.search.baseline = baseline,
-            Event::Reserved { id, purpose, maximum, .. } => {
+            Event::Reserved { id, purpose, maximum, label } => {
+                self.callers.extend((purpose == Purpose::Proposal).then_some((id, label)));
                 self.ledger.reserve(id, purpose, maximum)
             }
             Event::Settled { id, charge } => {
+                if let Some(caller) = self.callers.remove(&id) {
+                    self.search.accounts.entry(caller).or_default().charged += &charge.charged();
+                }
                 // The halt follows from the charge itself, so no crash can come between them.
                 if let Some(overrun) = self.ledger.settle(id, &charge) {
                     self.end(Phase::Halted, format!("reservation {id} {overrun}"));
                 }
             }
-            Event::Calibrated { stage, finding } => drop(self.calibration.0.insert(stage, finding)),
+            Event::Calibrated { stage, finding } => {
+                drop(Arc::make_mut(&mut self.calibration.0).insert(stage, finding))
+            }
             Event::Ready { artifact, fingerprint, held_back, held_seconds } => {
                 (self.phase, self.baseline_artifact) = (Phase::Searching, Some(artifact));
                 self.search.first_with_fingerprint.insert(fingerprint, 0);
                 self.ledger.hold_back(held_back);
                 self.held_seconds = held_seconds;
             }
-            Event::Started { attempt: number, proposer, parent, repair_of, review, .. } => {
+            Event::Started {
+                attempt: number,
+                proposer,
+                parent,
+                second_parent,
+                island,
+                repair_of,
+                review,
+                ..
+            } => {
                 let slot = Totals { measured: Cost::of(unit::PROPOSALS, 1.0), ..Totals::default() };
                 self.ledger.charge(Purpose::Proposal, &slot);
-                self.search.attempts.push(Attempt {
+                self.search.start(Attempt {
+                    second_parent,
+                    island,
                     number,
                     proposer,
                     parent,
@@ -227,8 +250,14 @@ impl State {
                     ..Attempt::default()
                 });
             }
-            Event::Spawned { attempt, group } => self.attempt(attempt).process = Some(group),
-            Event::Stopped { attempt, .. } => self.attempt(attempt).process = None,
+            Event::Spawned { attempt, group } => {
+                self.search.spawned.insert(attempt);
+                self.attempt(attempt).process = Some(group);
+            }
+            Event::Stopped { attempt, .. } => {
+                self.search.spawned.remove(&attempt);
+                self.attempt(attempt).process = None;
+            }
             Event::Held { attempt } => self.attempt(attempt).review = Review::Pending,
             Event::Approved { attempt, attested, .. } => {
                 let attempt = self.attempt(attempt);
@@ -243,9 +272,10 @@ impl State {
                 (attempt.parent, attempt.hypothesis, attempt.proposal) =
                     (parent, hypothesis, Some(proposal));
             }
-            Event::Admitted { attempt, candidate, fingerprint } => {
+            Event::Admitted { attempt, candidate, fingerprint, niche } => {
                 let attempt = self.attempt(attempt);
-                (attempt.candidate, attempt.fingerprint) = (Some(candidate), Some(fingerprint));
+                (attempt.candidate, attempt.fingerprint, attempt.niche) =
+                    (Some(candidate), Some(fingerprint), niche);
             }
             Event::Built { attempt, artifact } => {
                 let attempt = self.attempt(attempt);
@@ -255,7 +285,16 @@ impl State {
                 let attempt = self.attempt(attempt);
                 attempt.measurement = receipt.measurement.or(attempt.measurement.take());
             }
-            Event::Decided { attempt, outcome } => self.decide(attempt, outcome),
+            Event::Decided { attempt, outcome } => self.search.decide(attempt, outcome),
+            Event::Remeasured { attempt: number, receipt, outcome } => {
+                let (attempt, again) =
+                    (self.attempt(number), receipt.and_then(|receipt| receipt.measurement));
+                attempt.is_steady = again.as_ref().map(|again| again.gain)
+                    == attempt.measurement.as_ref().map(|first| first.gain);
+                (attempt.remeasured, attempt.measurement) =
+                    (attempt.remeasured + 1, again.or(attempt.measurement.take()));
+                self.search.set_outcome(number, outcome);
+            }
             Event::Frozen { attempt } => {
                 (self.phase, self.finalist) = (Phase::Confirming, Some(attempt))
             }
@@ -271,19 +310,8 @@ impl State {
         }
     }
 
-    fn decide(&mut self, number: u32, outcome: Outcome) {
-        let attempt = self.attempt(number);
-        attempt.outcome = Some(outcome);
-        // One that the budget cut short was never judged, so it may come again.
-        let was_judged =
-            attempt.rejection().is_none_or(|rejection| rejection.reason != Reason::Budget);
-        if let Some(fingerprint) = attempt.fingerprint.filter(|_| was_judged) {
-            self.search.first_with_fingerprint.entry(fingerprint).or_insert(number);
-        }
-    }
-
     fn attempt(&mut self, number: u32) -> &mut Attempt {
-        &mut self.search.attempts[number as usize - 1]
+        self.search.attempt_mut(number)
     }
 
     fn end(&mut self, phase: Phase, cause: String) {

@@ -20,6 +20,8 @@ pub enum Plan {
     Speed(SpeedPlan),
     /// Better solutions in the same time.
     Study(StudyPlan),
+    /// A better score. It is a study of two arms, in which the loss is the score with its sign turned.
+    Score(StudyPlan),
 }
 
 impl Plan {
@@ -27,7 +29,7 @@ impl Plan {
     pub fn alpha(&self) -> f64 {
         match self {
             Self::Speed(plan) => plan.alpha,
-            Self::Study(plan) => plan.alpha,
+            Self::Study(plan) | Self::Score(plan) => plan.alpha,
         }
     }
 }
@@ -135,6 +137,9 @@ pub(crate) fn decide(state: &State) -> Verdict {
         }
         Some(lock) => match &lock.plan {
             Plan::Speed(plan) => plan.judge(state.samples.iter().filter_map(Sample::pair)),
+            Plan::Score(plan) => {
+                plan.judge_scores(&state.samples.iter().filter_map(Sample::job).collect::<Vec<_>>())
+            }
             Plan::Study(plan) => {
                 plan.judge(&state.samples.iter().filter_map(Sample::job).collect::<Vec<_>>())
             }

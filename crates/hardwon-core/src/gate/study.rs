@@ -260,6 +260,33 @@ impl StudyPlan {
         Verdict { study: Some(study), ..verdict }
     }
 
+    /// As [`StudyPlan::judge`], in the words of a score task.
+    pub(super) fn judge_scores(&self, samples: &[&JobSample]) -> Verdict {
+        let verdict = self.judge(samples);
+        let Some(&Contrast { effect, lower, upper, p, holds, .. }) =
+            verdict.study.as_ref().and_then(|groups| groups[0].over_seed())
+        else {
+            return Verdict {
+                detail: verdict
+                    .detail
+                    .replace("sealed instance", "sealed case")
+                    .replace("the study", "the comparison"),
+                ..verdict
+            };
+        };
+        let shortfall = if holds {
+            String::new()
+        } else {
+            format!(", which doesn't show a gain above {}", self.min_effect)
+        };
+        let detail = format!(
+            "its mean gain on {} sealed cases is {effect:.6} ({lower:.6} to {upper:.6}){shortfall} (p = {p:.1e}, α = {:.1e})",
+            self.instances.len(),
+            self.alpha
+        );
+        Verdict { detail, ..verdict }
+    }
+
     fn analyse(&self, name: &str, losses: &[&BTreeMap<Arm, f64>]) -> Group {
         let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
         let contrast = |arm: Arm| {

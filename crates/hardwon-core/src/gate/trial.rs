@@ -86,7 +86,7 @@ pub(super) fn is_valid(sample: &Sample, state: &State) -> bool {
                         && is_time(side.wall_seconds)
                 })
         }
-        (Sample::Job(job), Plan::Study(_)) => {
+        (Sample::Job(job), Plan::Study(_) | Plan::Score(_)) => {
             let artifact = match job.arm {
                 Arm::Seed | Arm::Constructive => baseline,
                 Arm::FirstShot => state.first_shot(),

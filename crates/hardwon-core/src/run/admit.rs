@@ -2,7 +2,8 @@
 
 use super::Run;
 use crate::{
-    Attempt, Blobs, Cost, Event, Judged, Proposal, Purpose, Reason, Reply, Setback, Snapshot, clip,
+    Attempt, Blobs, Cost, Event, Judged, Niche, Proposal, Purpose, Reason, Reply, Setback,
+    Snapshot, clip,
 };
 
 /// Reading and parsing are bounded by the limits on the size of sources and replies.
@@ -13,14 +14,14 @@ impl Run {
     /// Returns the shortlisted parent, unless that is the baseline, and the candidate.
     pub(super) fn admit(&mut self, attempt: u32) -> Judged<(Option<Attempt>, Snapshot)> {
         self.warm_up()?;
-        let contract = self.baseline_artifact()?.contract();
+        let baseline = self.baseline_artifact()?;
         let (journal, policy) = (&self.journal, &self.task.policy);
         journal.spend(Purpose::Catalog, "admission", Cost::cpu(CATALOG_CPU_SECONDS), |work| {
             work.metered(|| {
                 let blobs = work.blobs();
                 let (proposal, parent) = self.read(attempt, blobs)?;
                 let candidate = policy.admit(&proposal, &parent, blobs)?;
-                if policy.contract(&candidate, blobs)? != contract {
+                if policy.contract(&candidate, blobs)? != baseline.contract() {
                     return Err(Reason::Contract
                         .because("it changes what the task freezes")
                         .into());
@@ -35,6 +36,7 @@ impl Run {
                     attempt,
                     candidate: blobs.put_value(&candidate)?,
                     fingerprint,
+                    niche: Niche::of(&candidate, baseline.source(), blobs)?,
                 })?;
 
                 let search = &journal.state().search;

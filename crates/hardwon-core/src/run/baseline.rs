@@ -31,16 +31,7 @@ impl Run {
             return prepared;
         }
         self.expect_phase(&[Phase::Searching])?;
-        let is_open = |attempt: &&crate::Attempt| attempt.outcome.is_none();
-        let open: Vec<u32> = self
-            .journal
-            .state()
-            .search
-            .attempts
-            .iter()
-            .filter(is_open)
-            .map(|attempt| attempt.number)
-            .collect();
+        let open = self.journal.state().search.open.clone();
         open.into_iter().try_for_each(|attempt| self.decide(attempt))
     }
 

@@ -17,6 +17,8 @@ impl Run {
         if self.journal.state().phase != Phase::Confirming {
             self.prepare()?;
             self.refuse_while_pending()?;
+            // With nothing sealed, a fresh run is all that stands behind the verdict.
+            if self.task.sealed.is_none() { self.settle_leader() } else { self.check_leader() }?;
         }
         let best = self.journal.state().search.best().map(|best| best.number);
         if let (Some(best), Some(sealed)) = (best, self.task.sealed.take()) {

@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use super::Run;
 use super::admit::CATALOG_CPU_SECONDS;
-use crate::request::recollect;
+use crate::request::{SecondParent, digest_of, recollect};
 use crate::{
-    Cost, Error, Event, Failure, Generation, Outcome, ProcessGroup, Proposer, Purpose, Request,
-    Result, Review, Work, unit,
+    Choice, Cost, Digest, Error, Event, Failure, Generation, Journal, Outcome, ProcessGroup,
+    Proposer, Purpose, Request, Result, Review, Work, unit,
 };
 
 /// Tries in one slot, when the provider says that its failure will pass.
@@ -15,25 +15,78 @@ const MAX_TRIES: u32 = 4;
 const FIRST_WAIT: Duration = Duration::from_secs(1);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
+/// A slot that is taken, with the first try at its request reserved.
+pub(super) struct Slot {
+    request: Request,
+    name: String,
+    turn: usize,
+    maximum: Cost,
+    reservation: u64,
+}
+
+impl Slot {
+    pub fn number(&self) -> u32 {
+        self.request.attempt
+    }
+}
+
 impl Run {
     /// The packet that the next proposer would get. `parent` names another parent than the run's choice.
     pub fn request(&mut self, parent: Option<&str>) -> Result<Request> {
         self.prepare()?;
-        let (search, repairs) = {
-            let state = self.journal.state();
-            (state.search.clone(), state.charter.repairs)
+        let named = |name: &str| {
+            let search = &self.journal.state().search;
+            let unknown = || {
+                Error::input(
+                    format!("{name} is neither the baseline nor a shortlisted candidate"),
+                    "`hardwon status` lists the shortlisted candidates.",
+                )
+            };
+            let parent = search.shortlisted(search.parent_named(name).ok_or_else(unknown)?);
+            Ok::<_, Error>(Choice {
+                parent: parent.map(|parent| parent.number),
+                second_parent: None,
+                island: parent.map_or(0, |parent| parent.island),
+            })
         };
-        let (parent, repair_of) = match parent {
-            None => search.next_parent(repairs),
-            Some(name) => {
-                let unknown = || {
-                    let message =
-                        format!("{name} is neither the baseline nor a shortlisted candidate");
-                    Error::input(message, "`hardwon status` lists the shortlisted candidates.")
-                };
-                (search.parent_named(name).ok_or_else(unknown)?, None)
+        let (choice, repair_of) = parent
+            .map(named)
+            .transpose()?
+            .map_or_else(|| self.choose(true), |choice| (choice, None));
+        self.request_for(choice, repair_of)
+    }
+
+    /// The only source of chance in the choices for the next attempt.
+    pub(super) fn luck(&self) -> Digest {
+        let state = self.journal.state();
+        Digest::of_value(&(state.charter.seed, state.search.attempts.len()))
+    }
+
+    fn choose(&self, may_repair: bool) -> (Choice, Option<u32>) {
+        let luck = self.luck();
+        let state = self.journal.state();
+        match state
+            .search
+            .next_repair(state.charter.repairs)
+            .filter(|_| may_repair && self.strategy.learns())
+        {
+            Some(failed) => {
+                let parent = state.search.shortlisted(failed.parent).map(|parent| parent.number);
+                (Choice { parent, second_parent: None, island: failed.island }, Some(failed.number))
             }
+            None => (self.strategy.choose(&state.search, luck), None),
+        }
+    }
+
+    fn request_for(&self, choice: Choice, repair_of: Option<u32>) -> Result<Request> {
+        let shortlisted = |number: Option<u32>| {
+            let attempt = number
+                .map(|number| self.attempt_numbered(number))
+                .filter(|attempt| attempt.score().is_some())?;
+            Some((attempt.candidate?, attempt))
         };
+        let (baseline, learns) = (self.journal.state().search.baseline, self.strategy.learns());
+        let (parent, second) = (shortlisted(choice.parent), shortlisted(choice.second_parent));
         self.journal.spend(
             Purpose::Catalog,
             "the request",
@@ -41,60 +94,107 @@ impl Run {
             |work| {
                 work.metered(|| {
                     let blobs = work.blobs();
-                    let brief =
-                        self.task.policy.brief(&blobs.value(parent)?, work.calibration(), blobs)?;
-                    let untrusted_history = recollect(&search, repair_of, blobs)?;
-                    let parent_result =
-                        search.shortlisted(parent).map(|parent| parent.detail().to_owned());
+                    let brief_of = |snapshot| {
+                        self.task.policy.brief(&blobs.value(snapshot)?, work.calibration(), blobs)
+                    };
+                    let digest = parent.as_ref().map_or(baseline, |&(digest, _)| digest);
+                    let brief = brief_of(digest)?;
+                    let second_parent = second.map(|(digest, attempt)| {
+                        let files = brief_of(digest)?
+                            .files
+                            .into_iter()
+                            .filter(|file| !brief.files.contains(file))
+                            .collect();
+                        Ok::<_, Error>(SecondParent {
+                            result: attempt.detail().lines().next().unwrap_or_default().to_owned(),
+                            files,
+                        })
+                    });
+                    let second_parent = second_parent.transpose()?;
+                    let search = &self.journal.state().search;
                     Ok(Request {
-                        parent,
-                        parent_result,
+                        parent: digest,
+                        parent_gain: parent
+                            .as_ref()
+                            .and_then(|(_, attempt)| attempt.score())
+                            .unwrap_or(0.0),
+                        parent_result: parent.map(|(_, attempt)| attempt.detail().to_owned()),
+                        second_parent,
                         attempt: search.attempts.len() as u32 + 1,
                         repair_of,
                         brief,
-                        untrusted_history,
+                        untrusted_digest: digest_of(search).filter(|_| learns),
+                        untrusted_history: if learns {
+                            recollect(search, repair_of, blobs)?
+                        } else {
+                            Vec::new()
+                        },
                     })
                 })
             },
         )
     }
 
-    /// Takes a slot and asks. No slot is taken unless the reply could also be evaluated.
-    pub(super) fn generate(&mut self, proposer: &mut dyn Proposer, review: Review) -> Result<u32> {
-        self.refuse_while_processes_live()?;
-        let slot = Cost::of(unit::PROPOSALS, 1.0);
-        self.journal.check_room(Purpose::Proposal, "another proposal", &slot)?;
+    /// No slot is taken unless the reply could also be evaluated.
+    pub(super) fn take_slot(
+        &mut self,
+        proposer: &dyn Proposer,
+        name: String,
+        review: Review,
+        choice: Option<Choice>,
+    ) -> Result<Box<Slot>> {
+        let journal = self.journal.clone();
+        refuse_while_processes_live(&journal, |attempt| !self.in_flight.contains(&attempt))?;
+        journal.check_room(
+            Purpose::Proposal,
+            "another proposal",
+            &Cost::of(unit::PROPOSALS, 1.0),
+        )?;
         self.warm_up()?;
-        self.journal.check_time(
-            Purpose::Proposal,
-            "another proposal",
-            proposer.reserved_seconds(),
-        )?;
-        let request = self.request(None)?;
-        let maximum = proposer.maximum(&request);
-        self.journal.check_room(
-            Purpose::Proposal,
-            "another proposal",
-            &(self.evaluation_maximum()? + &maximum),
-        )?;
+        journal.check_time(Purpose::Proposal, "another proposal", proposer.reserved_seconds())?;
+        let (choice, repair_of) =
+            choice.map_or_else(|| self.choose(proposer.repairs()), |choice| (choice, None));
+        let request = self.request_for(choice, repair_of)?;
+        let (maximum, evaluation) = (proposer.maximum(&request), self.evaluation_maximum()?);
+        let needed =
+            (0..=self.in_flight.len()).fold(maximum.clone(), |needed, _| needed + &evaluation);
+        journal.check_room(Purpose::Proposal, "another proposal", &needed)?;
 
-        let (journal, name) = (&self.journal, proposer.name());
-        let Request { attempt, parent, repair_of, .. } = request;
         let turn = journal.state().search.turns_of(&name);
-        let stored = journal.blobs().put_value(&request)?;
         journal.append(Event::Started {
-            attempt,
+            attempt: request.attempt,
             proposer: name.clone(),
-            parent,
+            parent: request.parent,
+            second_parent: choice.second_parent,
+            island: choice.island,
             repair_of,
-            request: stored,
+            request: journal.blobs().put_value(&request)?,
             review,
         })?;
+        let reservation = journal.reserve(Purpose::Proposal, &name, maximum.clone())?;
+        Ok(Box::new(Slot { request, name, turn, maximum, reservation }))
+    }
+}
+
+/// The exchange with a proposer. It needs only the journal, so it can run beside evaluations.
+pub(super) struct Call<'a> {
+    journal: &'a Journal,
+    slot: &'a Slot,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(journal: &'a Journal, slot: &'a Slot) -> Self {
+        Self { journal, slot }
+    }
+
+    pub fn ask(&self, proposer: &mut dyn Proposer) -> Result<()> {
+        let (journal, Slot { request, name, turn, maximum, .. }) = (self.journal, self.slot);
+        let (attempt, mut reservation) = (request.attempt, self.slot.reservation);
         for tries in 1.. {
-            self.refuse_while_processes_live()?;
-            let ask = |work: &Work| proposer.propose(&request, turn, work);
             let (failure, detail) =
-                match journal.spend(Purpose::Proposal, &name, maximum.clone(), ask)? {
+                match journal.settle(reservation, maximum.clone(), |work: &Work| {
+                    proposer.propose(request, *turn, work)
+                })? {
                     Generation::Failed(failure, detail) => (failure, detail),
                     Generation::Replied(reply) => {
                         journal.append(Event::Replied {
@@ -108,9 +208,13 @@ impl Run {
             journal.append(Event::TryFailed { attempt, detail: detail.clone() })?;
             if let Failure::Passing(asked) = failure {
                 let wait = asked.unwrap_or(FIRST_WAIT * 2u32.pow(tries - 1));
-                let fits = journal.check_room(Purpose::Proposal, &name, &maximum).is_ok();
-                if tries < MAX_TRIES && wait <= LONGEST_WAIT && fits {
+                if tries < MAX_TRIES
+                    && wait <= LONGEST_WAIT
+                    && journal.check_room(Purpose::Proposal, name, maximum).is_ok()
+                {
                     self.wait(wait)?;
+                    refuse_while_processes_live(journal, |other| other == attempt)?;
+                    reservation = journal.reserve(Purpose::Proposal, name, maximum.clone())?;
                     continue;
                 }
             }
@@ -119,36 +223,9 @@ impl Run {
                 attempt,
                 outcome: Outcome::GenerationUnknown { detail },
             })?;
-            return if failure == Failure::Broken { Ok(attempt) } else { Err(error) };
+            return if failure == Failure::Broken { Ok(()) } else { Err(error) };
         }
-        self.note_stopped_processes()?;
-        Ok(attempt)
-    }
-
-    /// Returns an attempt whose processes may still be spending, if there is one.
-    fn note_stopped_processes(&self) -> Result<Option<(u32, ProcessGroup)>> {
-        let recorded: Vec<_> = self
-            .journal
-            .state()
-            .search
-            .attempts
-            .iter()
-            .filter_map(|attempt| Some((attempt.number, attempt.process.clone()?)))
-            .collect();
-        let (gone, mut live): (Vec<_>, Vec<_>) =
-            recorded.into_iter().partition(|(_, group)| group.is_gone());
-        gone.into_iter().try_for_each(|(attempt, _)| {
-            self.journal.append(Event::Stopped { attempt, on_the_word_of: None })
-        })?;
-        Ok(live.pop())
-    }
-
-    fn refuse_while_processes_live(&self) -> Result<()> {
-        match self.note_stopped_processes()? {
-            None => Ok(()),
-            Some((attempt, ProcessGroup { id, .. })) => Err(Error::infrastructure(format!("the process group {id}, which was generating proposal {attempt}, is still alive"))
-                .remedy(format!("Wait for it or end it. If you know that it has stopped: hardwon review reject {attempt} --confirmed-stopped --reason TEXT"))),
-        }
+        note_stopped_processes(journal, |other| other == attempt).map(drop)
     }
 
     fn wait(&self, wait: Duration) -> Result<()> {
@@ -165,5 +242,35 @@ impl Run {
             std::thread::sleep(left.min(Duration::from_millis(100)));
         }
         Ok(())
+    }
+}
+
+/// Returns one of the attempts `among` whose processes may still be spending, if there is one.
+fn note_stopped_processes(
+    journal: &Journal,
+    among: impl Fn(u32) -> bool,
+) -> Result<Option<(u32, ProcessGroup)>> {
+    let recorded: Vec<_> = {
+        let search = &journal.state().search;
+        search
+            .spawned
+            .iter()
+            .filter(|&&attempt| among(attempt))
+            .filter_map(|&attempt| Some((attempt, search.attempt(attempt)?.process.clone()?)))
+            .collect()
+    };
+    let (gone, mut live): (Vec<_>, Vec<_>) =
+        recorded.into_iter().partition(|(_, group)| group.is_gone());
+    gone.into_iter().try_for_each(|(attempt, _)| {
+        journal.append(Event::Stopped { attempt, on_the_word_of: None })
+    })?;
+    Ok(live.pop())
+}
+
+fn refuse_while_processes_live(journal: &Journal, among: impl Fn(u32) -> bool) -> Result<()> {
+    match note_stopped_processes(journal, among)? {
+        None => Ok(()),
+        Some((attempt, ProcessGroup { id, .. })) => Err(Error::infrastructure(format!("the process group {id}, which was generating proposal {attempt}, is still alive"))
+            .remedy(format!("Wait for it or end it. If you know that it has stopped: hardwon review reject {attempt} --confirmed-stopped --reason TEXT"))),
     }
 }

@@ -4,72 +4,54 @@ mod admit;
 mod baseline;
 mod confirm;
 mod generate;
+mod leaders;
+mod merge;
 mod review;
+mod unattended;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub use unattended::{Member, Stop, Stopping};
+
+use self::generate::Call;
 use crate::{
-    Artifact, Attempt, Challenge, Digest, Error, ErrorKind, Event, History, Journal, Judged,
-    Outcome, Phase, Proposer, Purpose, Reason, Receipt, Result, Review, Setback, Snapshot, Task,
+    Artifact, Attempt, Challenge, Digest, ErrorKind, Event, History, Islands, Journal, Judged,
+    Outcome, Proposer, Purpose, Reason, Receipt, Result, Review, Setback, Snapshot, Strategy, Task,
 };
-
-/// Exchanges that may break in a row before the provider counts as down.
-const MAX_BROKEN_EXCHANGES: usize = 2;
 
 /// One budgeted campaign on a task.
 pub struct Run {
-    journal: Journal,
+    journal: Arc<Journal>,
     task: Task,
     history: History,
+    strategy: Box<dyn Strategy>,
     qualified: bool,
-}
-
-/// Why a search ended.
-#[derive(Clone, Debug)]
-pub enum Stop {
-    /// The proposer has no more replies.
-    Exhausted,
-    /// The budget has no room for another proposal.
-    Budget(Error),
-    /// The finalist was frozen earlier.
-    Frozen,
+    /// The attempts whose proposers are at work on other threads.
+    in_flight: BTreeSet<u32>,
 }
 
 impl Run {
     /// A run on `journal`, whose baseline must have been taken with [`Journal::baseline`].
     pub fn new(journal: Journal, task: Task, history: History) -> Self {
-        Self { journal, task, history, qualified: false }
+        Self {
+            journal: Arc::new(journal),
+            task,
+            history,
+            strategy: Box::new(Islands(1)),
+            qualified: false,
+            in_flight: BTreeSet::new(),
+        }
+    }
+
+    /// Chooses parents in another way than on one island.
+    pub fn with_strategy(self, strategy: Box<dyn Strategy>) -> Self {
+        Self { strategy, ..self }
     }
 
     /// The run's evidence.
     pub fn journal(&self) -> &Journal {
         &self.journal
-    }
-
-    /// Takes proposals until the proposer or the budget runs out.
-    pub fn search(&mut self, proposer: &mut dyn Proposer) -> Result<Stop> {
-        if self.journal.state().phase == Phase::Confirming {
-            return Ok(Stop::Frozen);
-        }
-        self.prepare()?;
-        let mut broken = Vec::new();
-        let stop = loop {
-            self.refuse_while_pending()?;
-            if !proposer.has_reply(self.journal.state().search.turns_of(&proposer.name())) {
-                break Stop::Exhausted;
-            }
-            match self.attempt(proposer).map(|attempt| attempt.outcome) {
-                Ok(Some(Outcome::GenerationUnknown { detail })) => broken.push(detail),
-                Ok(_) => broken.clear(),
-                Err(error) if error.kind == ErrorKind::Budget => break Stop::Budget(error),
-                Err(error) => return Err(error),
-            }
-            if broken.len() >= MAX_BROKEN_EXCHANGES {
-                return Err(Error::provider(&broken[0]));
-            }
-        };
-        match broken.last().filter(|_| self.journal.state().search.best().is_none()) {
-            Some(detail) => Err(Error::provider(detail)),
-            None => Ok(stop),
-        }
     }
 
     /// Takes one slot, asks `proposer`, and puts its reply through every public gate, unless it has
@@ -81,9 +63,10 @@ impl Run {
 
     fn attempt_under(&mut self, proposer: &mut dyn Proposer, review: Review) -> Result<Attempt> {
         self.prepare()?;
-        let number = self.generate(proposer, review)?;
-        self.decide(number)?;
-        Ok(self.attempt_numbered(number))
+        let slot = self.take_slot(proposer, proposer.name(), review, None)?;
+        Call::new(&self.journal, &slot).ask(proposer)?;
+        self.decide(slot.number())?;
+        Ok(self.attempt_numbered(slot.number()))
     }
 
     /// Brings an attempt to its outcome. After an error it stays open, and is judged afresh later.
@@ -116,7 +99,7 @@ impl Run {
         }
         let candidate = self.build(attempt, source)?;
         let gain = self.verify(attempt, &candidate, parent.as_ref())?;
-        Ok(Some(parent.and_then(|parent| parent.score()).unwrap_or(0.0) + gain))
+        Ok(Some(self.score_before(&self.attempt_numbered(attempt)) + gain))
     }
 
     fn build(&mut self, attempt: u32, source: Snapshot) -> Judged<Artifact> {
@@ -136,46 +119,53 @@ impl Run {
         Ok(artifact)
     }
 
-    /// Returns the gain over the parent, as the last stage that measures it saw it.
+    /// Returns the gain, as the last stage that measures it saw it.
     fn verify(
         &mut self,
         attempt: u32,
         candidate: &Artifact,
         parent: Option<&Attempt>,
     ) -> Judged<f64> {
-        let baseline = &self.baseline_artifact()?;
-        let Self { journal, task, .. } = self;
-        let parent_measurement = parent.and_then(|parent| parent.measurement.as_ref());
-        let parent = parent.and_then(|parent| parent.artifact).unwrap_or(baseline.digest());
-        let parent = &Artifact::load(journal.blobs(), parent)?;
         let mut gain = 0.0;
-        for verifier in &mut task.verifiers {
-            let challenge = Challenge {
-                candidate,
-                parent,
-                parent_measurement,
-                baseline,
-                nonce: Digest::random(),
-            };
-            let (stage, maximum) =
-                (verifier.name(), verifier.maximum(&journal.state().calibration)?);
-            let receipt = journal
-                .spend(Purpose::Verify, stage, maximum, |work| verifier.verify(&challenge, work))?;
-            if !answers(&receipt, &challenge, verifier.oracle()) {
-                let cause = format!(
-                    "the receipt of {stage} names another artifact, nonce or oracle, or an impossible figure"
-                );
-                return Err(journal.halt(cause).into());
-            }
-            journal.append(Event::Verified {
+        for index in 0..self.task.verifiers.len() {
+            let receipt = self.challenge(index, candidate, parent)?;
+            self.journal.append(Event::Verified {
                 attempt,
-                stage: stage.into(),
+                stage: self.task.verifiers[index].name().into(),
                 receipt: receipt.clone(),
             })?;
             receipt.rejection.map_or(Ok(()), Err)?;
             gain = receipt.measurement.map_or(gain, |measurement| measurement.gain);
         }
         Ok(gain)
+    }
+
+    /// Puts `candidate` through the stage with this index.
+    fn challenge(
+        &mut self,
+        stage: usize,
+        candidate: &Artifact,
+        parent: Option<&Attempt>,
+    ) -> Judged<Receipt> {
+        let baseline = &self.baseline_artifact()?;
+        let (journal, verifier) = (&self.journal, &mut self.task.verifiers[stage]);
+        let parent_measurement = parent.and_then(|parent| parent.measurement.as_ref());
+        let parent = &Artifact::load(
+            journal.blobs(),
+            parent.and_then(|parent| parent.artifact).unwrap_or(baseline.digest()),
+        )?;
+        let challenge =
+            Challenge { candidate, parent, parent_measurement, baseline, nonce: Digest::random() };
+        let (stage, maximum) = (verifier.name(), verifier.maximum(&journal.state().calibration)?);
+        let receipt = journal
+            .spend(Purpose::Verify, stage, maximum, |work| verifier.verify(&challenge, work))?;
+        if !answers(&receipt, &challenge, verifier.oracle()) {
+            let cause = format!(
+                "the receipt of {stage} names another artifact, nonce or oracle, or an impossible figure"
+            );
+            return Err(journal.halt(cause).into());
+        }
+        Ok(receipt)
     }
 
     fn attempt_numbered(&self, number: u32) -> Attempt {

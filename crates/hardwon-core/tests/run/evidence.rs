@@ -41,7 +41,7 @@ fn forge(world: &World, change: impl Fn(&mut Value)) {
         database
             .execute(
                 "UPDATE events SET record = ?1, hash = ?2 WHERE sequence = ?3",
-                (record.to_string(), previous.to_string(), sequence),
+                (record.to_string(), hex::decode(previous.to_string()).unwrap(), sequence),
             )
             .unwrap();
     }
@@ -63,7 +63,11 @@ fn the_log_refuses_changes_and_a_run_is_never_overwritten() {
 
 #[test]
 fn any_stored_file_that_is_changed_missing_or_a_link_is_found() {
-    let world = finished("time=0.5");
+    let world = World::new();
+    let mut run = world.open();
+    run.journal().blobs().put_reader(&b"a file of its own"[..]).unwrap();
+    run.search(&mut crate::fake::Script::of(&["time=0.5"])).and_then(|_| run.confirm()).unwrap();
+    assert_eq!(stored_files(&world).len(), 1);
     let aside = world.home.path().join("aside");
     for file in stored_files(&world) {
         fs::rename(&file, &aside).unwrap();
@@ -200,4 +204,22 @@ fn only_a_promoted_candidate_is_applied_and_only_onto_an_unchanged_file() {
     apply_to(&world, root.path(), Direction::Undo).unwrap();
     assert_eq!(fs::read_to_string(&file).unwrap(), "time=1");
     audit(&world.folder).unwrap();
+}
+
+#[test]
+fn a_small_file_that_is_changed_or_missing_in_the_database_is_found() {
+    for (change, sign) in [
+        ("DELETE FROM files", "can't be read"),
+        ("UPDATE files SET content = (SELECT content FROM files WHERE rowid = 1)", "doesn't match"),
+        ("UPDATE files SET content = x'00'", "can't be unpacked"),
+    ] {
+        let world = finished("time=0.5");
+        assert!(database(&world).execute(change, []).is_err());
+        database(&world)
+            .execute_batch(&format!(
+                "DROP TRIGGER no_file_update; DROP TRIGGER no_file_delete; {change} WHERE rowid = 3"
+            ))
+            .unwrap();
+        assert_altered(&world, sign);
+    }
 }

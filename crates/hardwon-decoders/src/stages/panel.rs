@@ -168,6 +168,10 @@ impl Verifier for Panel {
         self.0.oracle()
     }
 
+    fn measures(&self) -> Option<hardwon_core::Against> {
+        Some(hardwon_core::Against::Parent)
+    }
+
     fn maximum(&self, calibration: &Calibration) -> Result<Cost> {
         let (seeds, typical) =
             (self.0.settings.engine_seeds().len(), Self::typical_seconds(calibration));

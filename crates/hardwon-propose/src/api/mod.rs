@@ -43,6 +43,19 @@ pub struct ApiSettings {
     /// Whether each proposal waits for review.
     #[serde(default)]
     pub review: bool,
+    /// The key itself, from a file of another tool. No task file can set it, and it is never recorded.
+    #[serde(skip)]
+    pub key: Option<Key>,
+}
+
+/// An API key, which doesn't show in debugging output.
+#[derive(Clone, PartialEq)]
+pub struct Key(pub String);
+
+impl std::fmt::Debug for Key {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Key")
+    }
 }
 
 fn default_max_output_tokens() -> u32 {
@@ -67,6 +80,11 @@ impl ApiSettings {
         self.dialect().url(self.base(), &self.model)
     }
 
+    /// Whether the model runs on this machine.
+    pub fn is_local(&self) -> bool {
+        http::is_loopback(&self.url())
+    }
+
     /// The environment variable whose value is sent as the key.
     pub fn key_variable(&self) -> Option<&str> {
         let (home, usual) = self.provider.home();
@@ -74,7 +92,10 @@ impl ApiSettings {
             .base()
             .strip_prefix(home)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-        self.api_key_env.as_deref().or(usual.filter(|_| is_at_home)).filter(|name| !name.is_empty())
+        self.api_key_env
+            .as_deref()
+            .or(usual.filter(|_| is_at_home))
+            .filter(|name| !name.is_empty() && self.key.is_none())
     }
 
     /// Checks what can be checked without the key.
@@ -101,7 +122,14 @@ impl Api {
     /// Reads the key from the environment. The caller must have the user's consent.
     pub fn new(settings: ApiSettings) -> Result<Self> {
         settings.validate()?;
-        Ok(Self { key: settings.key_variable().map(read_key).transpose()?, settings })
+        Ok(Self {
+            key: settings
+                .key_variable()
+                .map(read_key)
+                .transpose()?
+                .or(settings.key.clone().map(|key| key.0)),
+            settings,
+        })
     }
 }
 

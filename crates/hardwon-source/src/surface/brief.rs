@@ -46,9 +46,7 @@ impl Surface {
         let mut files = Vec::new();
         for path in self.files() {
             let catalog = self.catalog(parent, path, blobs)?;
-            let size = parent.get(path).map_or(Ok(0), |entry| {
-                blobs.path(entry.content).metadata().map(|file| file.len())
-            })?;
+            let size = parent.get(path).map_or(0, |entry| blobs.size(entry.content));
             let elided: usize = catalog
                 .bodies
                 .iter()

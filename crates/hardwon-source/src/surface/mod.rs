@@ -139,7 +139,7 @@ impl Surface {
             .map(|&(path, _, language)| (path.clone(), language))
             .collect();
 
-        let size = |content| blobs.path(content).metadata().map_or(0, |file| file.len());
+        let size = |content| blobs.size(content);
         let wanted: Vec<_> =
             sources.iter().filter(|(path, ..)| surface.editable.contains_key(path)).collect();
         if wanted.iter().map(|(_, content, _)| size(*content).min(MAX_FILE_BYTES)).sum::<u64>()

@@ -7,13 +7,12 @@ use std::sync::LazyLock;
 use hardwon_core::{
     Digest, Fault, Observation, Pair, PairKind, Reason, Rejection, Result, Side, clip,
 };
-use hardwon_jobs::{Diagnostics, failure, last_words};
+use hardwon_jobs::{CaseFile, Diagnostics, failure, last_words, without_excerpts};
 use hardwon_sandbox::{Ending, Receipt};
 use regex_lite::Regex;
 
 use super::numbers::{Tolerance, count_non_finite};
 use super::{Bout, Player, Round};
-use crate::cases::CaseFile;
 use crate::trees::Tree;
 
 /// What an edit or another run moves in an error: a Rust panic's thread and place, the frames of
@@ -204,12 +203,7 @@ impl Bout<'_> {
             return Ok(None);
         };
         let words = if self.may_quote() && rejection.reason == Reason::Crash {
-            ERROR_PLACES
-                .replace_all(
-                    &answer.receipt.stderr.tail(1 << 14)?.replace(&answer.root, ""),
-                    without_excerpts,
-                )
-                .into_owned()
+            without_excerpts(&answer.receipt.stderr.tail(1 << 14)?.replace(&answer.root, ""))
         } else {
             String::new()
         };
@@ -267,11 +261,6 @@ impl Bout<'_> {
         self.lab.project.settings.diagnostics == Diagnostics::Messages
             || self.holder.artifact == self.challenger.artifact
     }
-}
-
-/// Python's frames quote source, some of which no proposer may see.
-fn without_excerpts(place: &regex_lite::Captures) -> String {
-    place[0].split_inclusive('\n').next().unwrap_or_default().to_owned()
 }
 
 fn difference(answers: [&[u8]; 2], offsets: [usize; 2]) -> String {

@@ -12,12 +12,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use hardwon_core::{
     Digest, Error, Judged, Metric, Pair, PairKind, Rejection, Result, Side, Work, clip,
 };
-use hardwon_jobs::map_in_parallel;
+use hardwon_jobs::{CaseFile, map_in_parallel};
 
 pub(crate) use numbers::count_non_finite;
 pub(crate) use player::Player;
 
-use crate::cases::CaseFile;
 use crate::trees::Tree;
 use crate::{Lab, Mode};
 

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use hardwon_core::{Digest, Error, Result, Work};
+use hardwon_jobs::CaseFile;
 use hardwon_sandbox::{Job, Receipt, Resident};
 
-use crate::cases::CaseFile;
 use crate::trees::Tree;
 use crate::{Lab, Mode};
 

@@ -1,10 +1,9 @@
 //! Runs the user's profiler on the baseline, so that a proposer knows where the time goes.
 
 use hardwon_core::{Error, Reason, Result, Work, clip};
-use hardwon_jobs::{failure, last_words};
+use hardwon_jobs::{CaseFile, failure, last_words};
 
 use crate::Lab;
-use crate::cases::CaseFile;
 use crate::trees::Tree;
 
 const MAX_LINES: usize = 30;

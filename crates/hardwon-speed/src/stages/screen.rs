@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use hardwon_core::stats::Mean;
 use hardwon_core::{
-    Artifact, Calibration, Challenge, Cost, Digest, Finding, Judged, Measurement, Metric, Pair,
-    PairKind, Reason, Receipt, Rejection, Result, Setback, Verifier, Work,
+    Against, Artifact, Calibration, Challenge, Cost, Digest, Finding, Judged, Measurement, Metric,
+    Pair, PairKind, Reason, Receipt, Rejection, Result, Setback, Verifier, Work,
 };
+use hardwon_jobs::CaseFile;
 use hardwon_source::FileBody;
 use serde_json::json;
 
@@ -16,7 +17,6 @@ use super::{Reached, Workload};
 use crate::Lab;
 use crate::bout::{Bout, TIMED_PER_SITTING};
 use crate::build::with_remedy;
-use crate::cases::CaseFile;
 
 pub(super) const STAGE: &str = "public cases";
 const MAX_LOOKS: usize = 4;
@@ -49,6 +49,14 @@ impl Verifier for Screen {
             2.0 * (rounds * workload.round_cpu_seconds + workload.edge_cpu_seconds)
                 + self.0.spare_seconds(),
         ))
+    }
+
+    fn measures(&self) -> Option<Against> {
+        Some(Against::Parent)
+    }
+
+    fn gain_at(&self, speedup: f64, _: &Calibration) -> Result<f64> {
+        Ok(speedup.ln())
     }
 
     fn calibrate(&mut self, baseline: &Artifact, work: &Work) -> Judged<Finding> {

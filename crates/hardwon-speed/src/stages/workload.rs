@@ -8,13 +8,14 @@ use hardwon_core::{
     Artifact, Calibration, Digest, Error, ErrorKind, Finding, Judged, PairKind, Result, Setback,
     Work,
 };
+use hardwon_jobs::{CaseFile, MIN_SEALED_CASES};
 use hardwon_sandbox::{Ending, Limit, Limits};
 use serde::{Deserialize, Serialize};
 
 use super::screen::STAGE;
 use super::{advice, profile};
 use crate::bout::{Bout, Player, TIMED_PER_SITTING, count_non_finite};
-use crate::cases::{CaseFile, GENERATED_SEALED_CASES, Generator, MIN_SEALED_CASES, discard};
+use crate::cases::{GENERATED_SEALED_CASES, Generator, discard};
 use crate::settings::MAX_WARM_UP;
 use crate::trees::Tree;
 use crate::{Lab, Mode};

@@ -12,13 +12,13 @@ use crate::summary;
 
 pub fn run(context: &Context) -> Result<Outcome> {
     let project = context.project()?;
-    if let Some(files @ (ProposerSettings::Files { .. } | ProposerSettings::Command(_))) =
-        &project.file.proposer
-        && let Err(error) = files.proposer(&project.places())
-    {
+    let local = project.file.proposers.iter().filter(|proposer| {
+        matches!(proposer, ProposerSettings::Files { .. } | ProposerSettings::Command(_))
+    });
+    for error in local.filter_map(|proposer| proposer.proposer(&project.places()).err()) {
         context.console.say(&format!("warning: {error}"));
     }
-    let next = match (&project.file.proposer, project.file.is_decoder()) {
+    let next = match (project.file.proposers.first(), project.file.is_decoder()) {
         (Some(_), _) => "run",
         (None, true) => "request --out request.json",
         (None, false) => "prove PATCH",

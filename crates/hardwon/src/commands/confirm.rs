@@ -17,7 +17,7 @@ pub fn conclude(run: Run, context: &Context) -> Result<Outcome> {
     let verdict = run.confirm()?;
     let state = Evidence::open(&folder)?.state()?;
     let next = match verdict.verdict {
-        Decision::Promoted | Decision::Shortlisted if summary::is_decoder(&state) => {
+        Decision::Promoted | Decision::Shortlisted if summary::is_decoder(&state.charter) => {
             "export best DIR"
         }
         Decision::Promoted => "apply",
@@ -25,7 +25,7 @@ pub fn conclude(run: Run, context: &Context) -> Result<Outcome> {
         Decision::NotPromoted => "status",
     };
     let next = context.command_for(Some(&folder), next);
-    let mut json = summary::verdict_json(&verdict, &state);
+    let mut json = summary::verdict_json(&verdict, &(&state).into());
     json["run"] = folder.display().to_string().into();
     json["task"] = state.charter.task_digest().to_string().into();
     json["proposals"] = state.search.attempts.len().into();
@@ -33,7 +33,7 @@ pub fn conclude(run: Run, context: &Context) -> Result<Outcome> {
     json["next"] = next.as_str().into();
     let text = format!(
         "\n{}{}\n{}\nNext: {next}",
-        summary::verdict(&verdict),
+        summary::verdict(&verdict, &state.charter),
         summary::caveats(&verdict, &state),
         summary::cost(&state.ledger)
     );

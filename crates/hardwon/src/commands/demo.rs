@@ -35,7 +35,7 @@ pub fn run(Args { kind }: Args, context: &Context) -> Result<Outcome> {
     ));
     let context = &Context { root, ..context.clone() };
     let project = context.project()?;
-    let Some(ProposerSettings::Files { dir, .. }) = &project.file.proposer else {
+    let Some(ProposerSettings::Files { dir, .. }) = project.file.proposers.first() else {
         unreachable!("each demo has scripted replies");
     };
     let mut script = Saved::files("the script", reply_files(&project.root.join(dir))?);

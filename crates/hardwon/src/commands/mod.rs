@@ -7,6 +7,7 @@ pub mod demo;
 pub mod export;
 pub mod init;
 pub mod mcp;
+pub mod openevolve;
 pub mod pi_profile;
 pub mod propose;
 pub mod prove;
@@ -25,8 +26,8 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hardwon::{Campaign, Consent, Home, Opening, Project};
-use hardwon_core::{Error, Evidence, Phase, Proposer, Result};
+use hardwon::{Campaign, Consent, Home, Opening, Project, Team};
+use hardwon_core::{Error, Evidence, Phase, Result};
 
 use crate::console::Console;
 use crate::progress::Progress;
@@ -113,7 +114,7 @@ impl Context {
         for run in
             Home::from_environment()?.runs(&self.root).into_iter().filter(|_| self.run.is_none())
         {
-            let state = Evidence::open(&run)?.state()?;
+            let state = Evidence::open(&run)?.glance()?;
             if !matches!(state.phase, Phase::Finished | Phase::Abandoned) {
                 return Ok(run);
             } else if state.charter.origin == "search" {
@@ -123,13 +124,20 @@ impl Context {
         self.run_folder()
     }
 
-    /// The task's proposer, once the user has agreed to it.
-    fn proposer(&self, project: &Project, has_flag: bool) -> Result<Box<dyn Proposer>> {
-        let settings = project.file.proposer.as_ref().ok_or_else(|| {
-            Error::input("the task has no [proposer]", "Add one with kind = \"api\", \"pi\", \"command\" or \"files\", or hand changes in with `prove` or `submit`.")
-        })?;
-        if let Some(consent) =
-            Consent::needed_for(project, settings).filter(|consent| !consent.is_given())
+    /// The task's proposers, once the user has agreed to them.
+    fn team(&self, project: &Project, has_flag: bool) -> Result<Team> {
+        if project.file.proposers.is_empty() {
+            return Err(Error::input(
+                "the task has no [proposer]",
+                "Add one with kind = \"api\", \"pi\", \"command\", \"tune\" or \"files\", or hand changes in with `prove` or `submit`.",
+            ));
+        }
+        for consent in project
+            .file
+            .proposers
+            .iter()
+            .filter_map(|settings| Consent::needed_for(project, settings))
+            .filter(|consent| !consent.is_given())
         {
             self.console.say(&consent.statement);
             if !has_flag && !self.console.agrees("Go on?") {
@@ -144,7 +152,7 @@ impl Context {
             }
             consent.give()?;
         }
-        settings.proposer(&project.places())
+        Team::of(project)
     }
 
     /// A file that the user named: in the project or, failing that, where they stood.

@@ -7,7 +7,8 @@ use crate::outcome::Outcome;
 
 pub fn run(Generating { consent, new }: Generating, context: &Context) -> Result<Outcome> {
     let project = context.project()?;
-    let mut proposer = context.proposer(&project, consent)?;
+    let mut team = context.team(&project, consent)?;
+    let proposer = team.first();
     let mut run = context.open(project, &context.search(new)?)?.run;
     run.prepare()?;
     if !proposer.has_reply(run.journal().state().search.turns_of(&proposer.name())) {
@@ -16,7 +17,7 @@ pub fn run(Generating { consent, new }: Generating, context: &Context) -> Result
             "Add some, or go on with `hardwon confirm`.",
         ));
     }
-    let attempt = run.propose(&mut *proposer)?;
+    let attempt = run.propose(proposer)?;
     match &attempt.outcome {
         None => review::waiting(attempt.number, run.journal().folder(), context),
         Some(Ending::GenerationUnknown { detail }) => Err(Error::provider(detail)),

@@ -105,7 +105,7 @@ fn show(number: Option<u32>, folder: &Path, context: &Context) -> Result<Outcome
     );
     if let Some(sha256) = attempt.proposal {
         text += &format!("\nSHA-256: {sha256}");
-        let flag = if summary::is_decoder(&state) { " --reviewed-local-work" } else { "" };
+        let flag = if summary::is_decoder(&state.charter) { " --reviewed-local-work" } else { "" };
         let [approve, reject] = [
             format!("review approve {number} --sha256 {sha256}{flag}"),
             format!("review reject {number} --reason TEXT"),

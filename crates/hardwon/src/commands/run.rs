@@ -1,28 +1,47 @@
 //! `hardwon run`
 
-use hardwon_core::{ErrorKind, Result, Stop};
+use hardwon::Team;
+use hardwon_core::{ErrorKind, Result, Run, Stop};
 
 use super::{Context, Generating, review};
 use crate::outcome::Outcome;
 
 pub fn run(Generating { consent, new }: Generating, context: &Context) -> Result<Outcome> {
     let project = context.project()?;
-    let mut proposer = context.proposer(&project, consent)?;
-    let mut run = context.open(project, &context.search(new)?)?.run;
-    let stop = run.search(&mut *proposer);
+    let mut team = context.team(&project, consent)?;
+    search_and_conclude(context.open(project, &context.search(new)?)?.run, &mut team, context)
+}
+
+pub fn search_and_conclude(mut run: Run, team: &mut Team, context: &Context) -> Result<Outcome> {
+    let stop = team.search(&mut run);
     let (made, pending) = {
         let search = &run.journal().state().search;
         (search.attempts.len(), search.pending().next().map(|attempt| attempt.number))
     };
-    match (stop, pending) {
+    let say = |why: &dyn std::fmt::Display| context.console.say(&format!("The search ends: {why}"));
+    let stopped = match (stop, pending) {
         (Err(error), Some(number)) if error.kind == ErrorKind::Review => {
             return review::waiting(number, run.journal().folder(), context);
         }
         (Err(error), _) => return Err(error),
         // With no proposal made there is nothing to conclude, and the budget is what needs mending.
         (Ok(Stop::Budget(error)), _) if made == 0 => return Err(error),
-        (Ok(Stop::Budget(error)), _) => context.console.say(&format!("The search ends: {error}")),
-        (Ok(_), _) => {}
-    }
-    super::confirm::conclude(run, context)
+        (Ok(Stop::Budget(error)), _) => {
+            say(&error);
+            "budget"
+        }
+        (Ok(Stop::Target), _) => {
+            say(&"the target is reached");
+            "target"
+        }
+        (Ok(Stop::Stagnation), _) => {
+            say(&"nothing has improved within its patience");
+            "stagnation"
+        }
+        (Ok(Stop::Exhausted), _) => "exhausted",
+        (Ok(Stop::Frozen), _) => "frozen",
+    };
+    let mut outcome = super::confirm::conclude(run, context)?;
+    outcome.json["stopped"] = stopped.into();
+    Ok(outcome)
 }

@@ -27,7 +27,7 @@ pub fn run(Args { csv }: Args, context: &Context) -> Result<Outcome> {
     };
     let runs = replications(&state)?;
     let pooled = study::Pooled::of(&runs, state.charter.replications);
-    let mut text = crate::summary::verdict(verdict);
+    let mut text = crate::summary::verdict(verdict, &state.charter);
     text.extend(pooled.iter().map(|pooled| format!("\n\n{pooled}")));
     if let Some(path) = &csv {
         study::write_csv(&runs, create_new(path, "--csv")?)?;

@@ -27,7 +27,7 @@ pub fn run(Args { export }: Args, context: &Context) -> Result<Outcome> {
         text += &format!(
             ", and the verdict follows from {} sealed samples\n{}",
             state.samples.len(),
-            summary::verdict(verdict)
+            summary::verdict(verdict, &state.charter)
         );
     }
     if let Some(path) = export {

@@ -15,5 +15,6 @@ mod providers;
 mod review;
 mod sandbox;
 mod sealed;
+mod search;
 mod server;
 mod workflow;

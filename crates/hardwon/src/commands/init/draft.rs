@@ -23,9 +23,9 @@ pub fn ask(
 ) -> Result<Outcome> {
     let project = Project { interrupt: context.console.interrupt(), ..context.project()? };
     rest_of_task(folder, context)?;
-    let (harness, mut proposer) = (folder.wire(function)?, context.proposer(&project, consent)?);
+    let (harness, mut team) = (folder.wire(function)?, context.team(&project, consent)?);
     let (reply, ledger) = project.ask_once(
-        &mut *proposer,
+        team.first(),
         &folder.draft_request(function, &harness),
         Arc::new(Progress::new(&context.console)),
     )?;

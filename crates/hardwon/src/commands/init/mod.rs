@@ -40,7 +40,7 @@ pub struct Args {
     /// Put the draft with this hash in place
     #[arg(long, value_name = "SHA256", requires = "function", conflicts_with_all = ["draft", "types"])]
     approve: Option<String>,
-    /// Write a complete example. For a speed task: rust, python, c, cpp or csharp. For a Python
+    /// Write a complete example. For a speed task: rust, python, c, cpp or csharp. For a score task: circles. For a Python
     /// decoder: knapsack, scheduling, set-cover, tsp or gap, and with -rust after it for a Rust one
     #[arg(long, value_name = "NAME")]
     example: Option<String>,

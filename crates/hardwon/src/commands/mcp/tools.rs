@@ -101,8 +101,8 @@ impl Tools {
     fn open(&self) -> Result<(Campaign, bool)> {
         let open = || {
             let project = self.context.project()?;
-            let review = self.review
-                || project.file.proposer.as_ref().is_some_and(|proposer| proposer.review());
+            let review =
+                self.review || project.file.proposers.iter().any(|proposer| proposer.review());
             let mut campaign =
                 self.context.open(project, &self.context.search(NewRun::default())?)?;
             campaign.run.prepare()?;

@@ -1,0 +1,1 @@
+"""The search beside OpenEvolve. docs/benchmarks/search.md has the method."""

@@ -61,7 +61,7 @@ def as_metric(value: Any) -> float | str | None:
     if (
         isinstance(value, (str, bool))
         or not hasattr(value, "__float__")
-        or getattr(value, "ndim", 0)
+        or getattr(value, "shape", None)
     ):
         return as_text(value)
     return float(value) if math.isfinite(value) else None

@@ -40,7 +40,13 @@ impl Project {
             .chain([blocks.fingerprint(baseline, blobs)?])
             .collect();
         let root = &self.capture().root;
-        let hidden = self.capture().exclude.iter().cloned().chain([root.join(".git")]).collect();
+        let hidden = self
+            .settings
+            .sealed
+            .iter()
+            .map(|folder| root.join(folder))
+            .chain([root.join(".git")])
+            .collect();
         let runner = Runner::new(host, &self.sandbox, Digest::random(), hidden)?;
         let [original, candidate] =
             [runner.workspace().folder("original")?, runner.workspace().folder("candidate")?]

@@ -1,6 +1,7 @@
 //! The unattended search: who is asked next, what overlaps with what, and when it stops.
 
 use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc;
 
 use super::Run;
@@ -108,12 +109,14 @@ impl Run {
                                     (copies.pop().expect("it was idle"), sender.clone(), &journal);
                                 self.in_flight.insert(slot.number());
                                 scope.spawn(move || {
-                                    sender.send((
-                                        index,
-                                        slot.number(),
-                                        Call::new(journal, &slot).ask(copy),
-                                        copy,
-                                    ))
+                                    // The loop waits for this thread's word, so a panic must give one too.
+                                    let asked = catch_unwind(AssertUnwindSafe(|| {
+                                        Call::new(journal, &slot).ask(&mut *copy)
+                                    }));
+                                    let asked = asked.unwrap_or_else(|_| {
+                                        Err(Error::infrastructure("a proposer panicked"))
+                                    });
+                                    sender.send((index, slot.number(), asked, copy))
                                 });
                                 continue;
                             }

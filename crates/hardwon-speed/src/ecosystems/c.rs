@@ -8,7 +8,9 @@ use super::{Ecosystem, Kit, Shim, Survey, is_among};
 pub(crate) const CMAKE_BUILD: &str =
     "cmake -S . -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build";
 const COMPILERS: &[&str] = &["cc", "c++", "gcc", "g++", "clang", "clang++"];
-const LAYOUT_FLAGS: &[&str] = &["-falign-functions=64", "-falign-loops=64"];
+const CLANG_FLAGS: &[&str] = &["-falign-functions=64", "-falign-loops=64"];
+/// GCC counts a loop that is entered by a jump as a jump's target, and not as a loop.
+const GCC_FLAGS: &[&str] = &["-falign-functions=64", "-falign-loops=64", "-falign-jumps=64"];
 
 pub(super) const C: Ecosystem = Ecosystem {
     languages: &["C", "C++"],
@@ -37,12 +39,17 @@ fn equip(survey: &Survey, toolchain: &mut Toolchain, kit: &mut Kit) -> Result<()
         })
     };
     for name in COMPILERS.iter().copied().chain(survey.words.iter().copied().filter(is_numbered)) {
-        let found = toolchain.add_tool(name, "").ok();
-        kit.shims.extend(found.map(|compiler| Shim {
+        let Ok(compiler) = toolchain.add_tool(name, "") else { continue };
+        let is_clang = name.contains("clang")
+            || compiler
+                .canonicalize()?
+                .file_name()
+                .is_some_and(|real| real.to_string_lossy().contains("clang"));
+        kit.shims.push(Shim {
             name: name.into(),
             compiler,
-            flags: LAYOUT_FLAGS,
-        }));
+            flags: if is_clang { CLANG_FLAGS } else { GCC_FLAGS },
+        });
     }
     // A script may call them. If one is needed and missing, the build says so.
     for name in ["cmake", "make", "ninja"] {

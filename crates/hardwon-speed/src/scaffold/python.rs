@@ -110,9 +110,11 @@ fn driver(folder: &Folder, function: &Function) -> Written<Vec<Input>> {
         function.signature.path[0]
     );
     Ok((
-        include_str!("templates/driver.py")
-            .replacen("raise NotImplementedError", &call, 1)
-            .replacen("from typing import Any\n", &import, 1),
+        include_str!("templates/driver.py").replacen("return arguments", &call, 1).replacen(
+            "from typing import Any\n",
+            &import,
+            1,
+        ),
         inputs,
     ))
 }

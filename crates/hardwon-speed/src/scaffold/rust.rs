@@ -104,7 +104,7 @@ fn driver(folder: &Folder, function: &Function) -> Written<Vec<Input>> {
         passed.join(", ")
     );
     Ok((
-        include_str!("templates/driver.rs").replacen("unimplemented!()", &call, 1).replacen(
+        include_str!("templates/driver.rs").replacen("THE_CALL", &call, 1).replacen(
             "use std::io",
             &format!("{import}\n\nuse std::io"),
             1,

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def call(arguments: list[Any]) -> object:
-    raise NotImplementedError
+    return arguments
 
 
 def answer(arguments: list[Any]) -> object:

@@ -5,7 +5,7 @@ use std::io::{BufRead, Write};
 use std::panic;
 
 fn call(input: &mut Input) -> Box<dyn FnOnce() -> String> {
-    unimplemented!()
+    THE_CALL
 }
 
 fn main() {

@@ -10,7 +10,7 @@ use hardwon_core::{
 use hardwon_jobs::CaseFile;
 
 use crate::Lab;
-use crate::bout::{Bout, TIMED_PER_SITTING};
+use crate::bout::Bout;
 use crate::cases::{GENERATED_SEALED_CASES, Generator, discard};
 use crate::stages::Workload;
 
@@ -23,9 +23,6 @@ const POWER: f64 = 0.99;
 const BURST_NOISE: f64 = 0.2;
 /// …as far as its pairs fit into this time.
 const CLOSE_CALL_SECONDS: f64 = 60.0;
-/// With this many pairs, resident processes can answer more cases each and still be enough.
-const MANY_PAIRS: usize = 200;
-const LONG_SITTING: usize = 10;
 /// Cases on disk at once.
 const BATCH: usize = 40;
 /// A generator with few distinct cases repeats itself, so it gets this many draws for each.
@@ -102,11 +99,7 @@ impl SealedVerifier for Sealed {
             nonce: trial.lock.nonce,
             order: trial.lock.secret,
             warm_up: workload.warm_up(),
-            timed_per_sitting: if plan.pairs < MANY_PAIRS {
-                TIMED_PER_SITTING
-            } else {
-                LONG_SITTING
-            },
+            timed_per_sitting: workload.timed_per_sitting(plan.pairs),
             work,
         };
         let comparison = Comparison { bout, trial, plan };

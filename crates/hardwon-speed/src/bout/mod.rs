@@ -21,8 +21,6 @@ use crate::trees::Tree;
 use crate::{Lab, Mode};
 
 const SHOWN_INPUT_BYTES: u64 = 1000;
-/// Timed cases for one pair of resident processes. Their luck counts as noise, so there must be many pairs.
-pub(crate) const TIMED_PER_SITTING: usize = 4;
 const UNTIMED_PER_SITTING: usize = 20;
 const SITTINGS_AT_ONCE: usize = 40;
 
@@ -39,6 +37,7 @@ pub(crate) struct Bout<'a> {
     pub order: Digest,
     /// The public cases, and how many of them warm a resident process.
     pub warm_up: (&'a [Digest], usize),
+    /// The timed cases that one pair of resident processes answers.
     pub timed_per_sitting: usize,
     pub work: &'a Work<'a>,
 }

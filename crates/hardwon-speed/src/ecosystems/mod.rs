@@ -62,6 +62,8 @@ pub(crate) struct Kit {
     pub roslyn: Option<dotnet::Sdk>,
     /// A built program is `NAME.dll`, which `dotnet` starts.
     pub runs_assemblies: bool,
+    /// Its runtime has no compiler that takes many calls to settle.
+    pub warms_up_at_once: bool,
     pub shims: Vec<Shim>,
     /// A build that uses no shim leaves code layout to chance, and is refused.
     pub needs_shim: bool,

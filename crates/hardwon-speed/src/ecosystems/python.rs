@@ -29,6 +29,7 @@ fn equip(survey: &Survey, toolchain: &mut Toolchain, kit: &mut Kit) -> Result<()
         toolchain.add_python(survey.words.iter().rfind(is_python).unwrap_or(&"python3"))?;
     kit.last_build_step =
         Some(Command::of([&*python.to_string_lossy(), "-I", "-c", include_str!("precompile.py")]));
+    kit.warms_up_at_once = !kit.runs_assemblies;
     kit.bench_variables.push(("PYTEST_ADDOPTS", "-p no:cacheprovider".into()));
 
     let is_package = |folder: &Path| survey.has(&folder.join("__init__.py").to_string_lossy());

@@ -15,7 +15,7 @@ use serde_json::json;
 use super::workload::PAIRS_PER_LOOK;
 use super::{Reached, Workload};
 use crate::Lab;
-use crate::bout::{Bout, TIMED_PER_SITTING};
+use crate::bout::Bout;
 use crate::build::with_remedy;
 
 pub(super) const STAGE: &str = "public cases";
@@ -78,7 +78,7 @@ impl Verifier for Screen {
             nonce: challenge.nonce,
             order: challenge.nonce,
             warm_up: workload.warm_up(),
-            timed_per_sitting: TIMED_PER_SITTING,
+            timed_per_sitting: workload.timed_per_sitting(MAX_LOOKS * PAIRS_PER_LOOK),
             work,
         };
         let on_baseline = holder.artifact == original.artifact;

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::screen::STAGE;
 use super::{advice, profile};
-use crate::bout::{Bout, Player, TIMED_PER_SITTING, count_non_finite};
+use crate::bout::{Bout, Player, count_non_finite};
 use crate::cases::{GENERATED_SEALED_CASES, Generator, discard};
 use crate::settings::MAX_WARM_UP;
 use crate::trees::Tree;
@@ -25,6 +25,11 @@ pub(super) const PAIRS_PER_LOOK: usize = 24;
 /// What the baseline gets to warm up, unless the task says how many cases.
 const WARM_UP_SECONDS: f64 = 0.3;
 const FEWEST_WARM_UP_CASES: usize = 3;
+
+/// A process's luck counts as noise, so each answers as few cases as its warm-up makes worthwhile.
+fn timed_per_sitting(warm_up_cases: usize, pairs: usize) -> usize {
+    (warm_up_cases / 2).clamp(2, if pairs < 200 { 4 } else { 10 })
+}
 
 /// What calibration learned. The cases are in the run's stored files.
 #[derive(Debug, Serialize, Deserialize)]
@@ -59,6 +64,10 @@ impl Workload {
         (&self.cases, self.warm_up_cases)
     }
 
+    pub fn timed_per_sitting(&self, pairs: usize) -> usize {
+        timed_per_sitting(self.warm_up_cases, pairs)
+    }
+
     pub(super) fn calibrate(lab: &Lab, baseline: &Artifact, work: &Work) -> Judged<Finding> {
         let (project, tree) = (&lab.project, &lab.tree(baseline, work)?);
         let mut room = work.room(CPU_SECONDS);
@@ -86,7 +95,7 @@ impl Workload {
             nonce,
             order: nonce,
             warm_up: (&public, warm_up_cases),
-            timed_per_sitting: TIMED_PER_SITTING,
+            timed_per_sitting: timed_per_sitting(warm_up_cases, 0),
             work,
         };
         let (began, mut pairs) = (Instant::now(), Vec::new());
@@ -150,7 +159,12 @@ fn count_warm_up(lab: &Lab, baseline: &Tree, cases: &[CaseFile], work: &Work) ->
         {
             return Err(Error::new(ErrorKind::Baseline, "the baseline waits instead of answering").remedy("In resident mode, `run` reads one line, prints one line, flushes its output, and waits for the next."));
         }
-        if let Some(count) = lab.project.settings.warmup {
+        if let Some(count) = lab.project.settings.warmup.or(lab
+            .project
+            .kit
+            .warms_up_at_once
+            .then_some(FEWEST_WARM_UP_CASES))
+        {
             return Ok(count);
         }
         // The first request pays for the start.

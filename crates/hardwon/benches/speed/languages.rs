@@ -52,7 +52,7 @@ pub const OTHERS: [Language; 4] = [
         name: "Python",
         file: "program.py",
         program: include_str!("kernels/program.py"),
-        task: "run = \"python3 -S program.py\"\nmode = \"resident\"\nwarmup = 3",
+        task: "run = \"python3 -S program.py\"\nmode = \"resident\"",
         rounds: "222",
         idle: ["_ = #;", "if not data: #"],
         first_length: 300,

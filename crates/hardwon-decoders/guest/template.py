@@ -224,7 +224,8 @@ class Template:
     def score(self, solution: Any) -> tuple[float, float]:
         try:
             score = self.problem.evaluate(solution, self.instance)
-            objective, violation = score if isinstance(score, tuple) else (score, 0)
+            is_pair = isinstance(score, (tuple, list)) or getattr(score, "ndim", 0)
+            objective, violation = score if is_pair else (score, 0)
             return float(objective), float(violation)
         except MemoryError:
             raise

@@ -8,6 +8,7 @@ use std::sync::{Mutex, OnceLock};
 
 use hardwon_core::{Digest, Error, ErrorKind, Reason, Rejection, Result, Setback, Work};
 use hardwon_jobs::{Host, MIB, Runner, SandboxSettings, cores, failure, last_words};
+use hardwon_problems::Family;
 use hardwon_sandbox::{Job, Limits, remove_tree};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -22,6 +23,8 @@ const START_SECONDS: f64 = 10.0;
 const INSPECTION_SECONDS: f64 = 60.0;
 /// For reading an instance, and for scoring what is found.
 const SECONDS_PER_KEY: f64 = 2e-5;
+/// What the worker, Python and NumPy take before there is an instance.
+const PYTHON_MB: u64 = 48;
 
 pub(crate) struct Bench {
     pub kit: Kit,
@@ -127,6 +130,7 @@ impl Bench {
 
     /// Runs `searches` in order, up to the first vital one that fails.
     pub fn search(&self, searches: &[Search], work: &Work) -> Result<Vec<Judgement<Found>>> {
+        searches.iter().try_for_each(|search| self.check_room_for_distances(search.case))?;
         let mut results: Vec<Judgement<Found>> = Vec::new();
         // A search that takes the whole job down leaves those after it to another.
         while results.len() < searches.len()
@@ -166,6 +170,25 @@ impl Bench {
             )?);
         }
         Ok(results)
+    }
+
+    /// The table is hardwon's own, so a job that died of it would blame the wrong party.
+    fn check_room_for_distances(&self, case: &Case) -> Result<()> {
+        let (cities, limit) = (case.n_keys as u64, self.sandbox.memory_mb);
+        // There are two copies while it is handed over.
+        let needed = (2 * 8 * cities * cities).div_ceil(MIB) + PYTHON_MB;
+        if self.kit.is_python() && self.kit.problem.family() == Some(Family::Tsp) && needed > limit
+        {
+            return Err(Error::input(
+                format!(
+                    "hardwon gives a Python decoder all distances between the {cities} cities as one table, which needs {needed} MiB, and the limit is {limit}"
+                ),
+                format!(
+                    "Give --memory-mb (in a task, `memory_mb` under [sandbox]) more than {needed}, or use a Rust decoder, which gets no table."
+                ),
+            ));
+        }
+        Ok(())
     }
 
     /// Ends every search, with the best that it has.

@@ -78,7 +78,13 @@ impl Bundle {
             .map_err(|_| Error::input("only a decoder task has bundles", "`hardwon apply --dry-run` prints the best candidate as a patch, and `hardwon verify --export FILE` writes the evidence."))?;
         let search = &state.search;
         let candidate = if name == "best" {
-            search.best().and_then(|best| best.candidate)
+            let none = || {
+                Error::input(
+                    "there is no best candidate, since nothing has been shortlisted",
+                    "Export `baseline`, or go on with the search.",
+                )
+            };
+            search.best().ok_or_else(none)?.candidate
         } else {
             search.parent_named(name)
         };

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hardwon_core::{
-    Charter, Cost, Error, ErrorKind, Journal, Ledger, Purpose, Rejection, RelPath, Result, Setback,
-    Work,
+    Charter, Cost, Error, ErrorKind, Journal, Ledger, Purpose, Reason, Rejection, RelPath, Result,
+    Setback, Work,
 };
 use hardwon_jobs::{Host, SandboxSettings, cores, map_in_parallel};
 use hardwon_problems::Sense;
@@ -24,6 +24,8 @@ use crate::{Engine, Found, Problem};
 const SPARE_SECONDS: f64 = 10.0;
 /// For a search that only evaluations bound.
 const LONGEST_SECONDS: f64 = 3600.0;
+/// After an interrupt, a decoder has this long to hand over its best.
+const GRACE: Duration = Duration::from_secs(3);
 
 /// What to solve, and with how much search.
 #[derive(Clone, Debug)]
@@ -100,11 +102,12 @@ impl Solver {
         let built_in = self.kit.problem.family().map(|family| file.cases(family)).transpose()?;
         let sandbox = SandboxSettings { memory_mb: query.memory_mb, ..SandboxSettings::default() };
         sandbox.validate()?;
-        // An interrupt ends the searches with their best, and kills no job.
+        // An interrupt ends the searches with their best, and kills only a job that goes on.
+        let kill = Arc::<AtomicBool>::default();
         let bench = Bench::new(
             self.kit,
             sandbox,
-            &Host { interrupt: Arc::default(), ..host.clone() },
+            &Host { interrupt: kill.clone(), ..host.clone() },
             Vec::new(),
         )?;
         let folder = bench.runner.workspace().folder("private")?.join("run");
@@ -137,15 +140,25 @@ impl Solver {
                 (work.blobs().put(&decoder)?, cases.remove(0).1, AtomicBool::new(false));
             std::thread::scope(|scope| {
                 let watcher = scope.spawn(|| {
-                    while !is_over.load(Relaxed) && !host.interrupt.load(Relaxed) {
-                        std::thread::park_timeout(Duration::from_millis(20));
-                    }
-                    bench.stop_searches()
+                    let wait_until = |is_due: &dyn Fn() -> bool| {
+                        while !is_over.load(Relaxed) && !is_due() {
+                            std::thread::park_timeout(Duration::from_millis(20));
+                        }
+                    };
+                    wait_until(&|| host.interrupt.load(Relaxed));
+                    let (stopped, asked) = (bench.stop_searches(), Instant::now());
+                    wait_until(&|| stopped.is_err() || asked.elapsed() > GRACE);
+                    kill.store(!is_over.load(Relaxed), Relaxed);
                 });
                 let solution = search(&bench, decoder, &case, query, work);
                 is_over.store(true, Relaxed);
                 watcher.thread().unpark();
-                solution
+                solution.map_err(|error| match error.kind {
+                    ErrorKind::Interrupted => error.remedy(
+                        "The decoder was stopped in the middle of a call, so there is no solution to show.",
+                    ),
+                    _ => error,
+                })
             })
         })
     }
@@ -196,6 +209,12 @@ fn file_name(file: &Path) -> Result<RelPath> {
 
 fn refused(Rejection { reason, detail, input }: Rejection) -> Error {
     let input = input.map_or(String::new(), |input| format!("\n{input}"));
+    let remedy = match reason == Reason::Limit && detail.contains("memory") {
+        true => {
+            "The limit covers the instance too. Raise it with --memory-mb, or mend the decoder."
+        }
+        false => "Mend the decoder.",
+    };
     Error::new(ErrorKind::Refused, format!("the decoder is rejected ({reason}): {detail}{input}"))
-        .remedy("Mend the decoder.")
+        .remedy(remedy)
 }

@@ -42,6 +42,12 @@ impl Instance {
         self.problem().n_keys()
     }
 
+    /// The highest cost that a feasible solution has in [`solve`](crate::solve). Any above it holds
+    /// a penalty, and is no objective.
+    pub fn worst_feasible_cost(&self) -> f64 {
+        if self.problem().is_solvable() { f64::INFINITY } else { f64::NEG_INFINITY }
+    }
+
     /// Checks and scores one solution. A [`Scorer`] does many without allocating.
     pub fn score(&self, solution: &[usize]) -> Result<Score, Malformed> {
         Scorer::new(self).score(solution)

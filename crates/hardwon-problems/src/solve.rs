@@ -67,7 +67,7 @@ pub enum SolveError {
 /// Runs `search`, which must be over [`Instance::n_keys`] keys, with a built-in decoder.
 ///
 /// It stops early at `target`, which is an objective and not a cost, and at an objective of zero
-/// where that is the least possible.
+/// where that is the least possible. Where nothing can be feasible, it makes one evaluation.
 pub fn solve(
     instance: &Instance,
     decoder: BuiltIn,
@@ -77,6 +77,7 @@ pub fn solve(
 ) -> Result<Solved, SolveError> {
     let sense = instance.family().sense();
     let search = search.target(match (sense, target) {
+        _ if !instance.problem().is_solvable() => Some(f64::MAX),
         (Sense::Minimize, None | Some(..0.0)) => Some(0.0),
         _ => target.map(|target| sense.orient(target)),
     });

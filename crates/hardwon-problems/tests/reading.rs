@@ -134,10 +134,45 @@ fn a_published_tardiness_file_is_split_by_its_size_and_never_misread_when_cut_sh
 }
 
 #[test]
+fn a_line_for_each_job_is_read_by_its_header_and_refused_without_one() {
+    let (jobs, rows) =
+        (parse(Scheduling, "4\n5 3 8 2\n1 2 3 1\n4 5 9 3\n"), "5 1 4\n3 2 5\n8 3 9\n2 1 3");
+    for table in [
+        format!("p w d\n{rows}"),
+        format!("4\nP,W,D\r\n{}", rows.replace(' ', ",")),
+        "Job;Due date;Processing time;Weight\na;4;5;1\nb;5;3;2\nc;9;8;3\nd;3;2;1\n".to_owned(),
+    ] {
+        assert_eq!(parse(Scheduling, table), jobs);
+    }
+    let many = "7,2,90\n".repeat(500);
+    let instances = Scheduling.parse(format!("p,w,d\n{many}").as_bytes()).unwrap();
+    assert_eq!((instances.len(), instances[0].n_keys()), (1, 500));
+    assert_refused(Scheduling, &many, 1, "no header names the columns");
+    assert_refused(Scheduling, &format!("4\n{rows}"), 2, "no header names the columns");
+    assert_refused(Scheduling, &format!("p w d\n{rows}\n1 1"), 6, "job 5 has 2 values");
+    assert_refused(Scheduling, &format!("5\np w d\n{rows}"), 6, "declares 5 jobs, but lists 4");
+}
+
+#[test]
+fn a_cut_inside_the_last_number_is_refused_and_a_missing_line_end_is_not() {
+    let lines = |line: fn(usize) -> String| (1..=12).map(line).collect::<String>();
+    let cities = lines(|city| format!("\n{city} {city} {}", 40 + city));
+    for (family, whole, line) in [
+        (Tsp, format!("DIMENSION: 12\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION{cities}"), 15),
+        (SetCover, format!("12 12\n{}{}", "1 ".repeat(12), lines(|_| "\n2 5 12".into())), 14),
+        (Scheduling, format!("2{}", lines(|job| format!("\n{job:6}{:6}", 10 * job))), 13),
+    ] {
+        assert_eq!(parse(family, &whole), parse(family, format!("{whole}\n")));
+        assert_refused(family, &whole[..whole.len() - 1], line, "cut inside its last number");
+    }
+}
+
+#[test]
 fn a_broken_native_file_is_refused_with_its_line_and_cause() {
     assert_refused(Knapsack, " \n", 1, "empty");
     assert_refused(Knapsack, "3 10\n6 5\n5 5\n\n", 3, "ends before the profit of item 3 of 3");
     assert_refused(Knapsack, "3 10\n6 5\n5\n8 7\n", 3, "item 2 has a profit but no weight");
+    assert_refused(Knapsack, "2 10\n1 6 5\n2 5 5\n", 2, "line has three numbers");
     assert_refused(Knapsack, "2 10\n6 5\n5 5\n8 7\n", 4, "more than the 2 items");
     assert_refused(Knapsack, "1 10\n6 -5\n", 2, "negative");
     assert_refused(Knapsack, "1 10\n6 NaN\n", 2, "found \"NaN\"");

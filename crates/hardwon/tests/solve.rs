@@ -83,8 +83,13 @@ fn an_index_counts_from_one_and_a_schedule_with_no_late_job_ends_the_search() {
 
 #[test]
 fn an_element_that_no_subset_holds_is_an_answer_of_no() {
-    let (code, result) = solve("set-cover", "2 1\n5\n1 1\n0\n", "--evaluations 50");
+    let uncoverable = "2 1\n5\n1 1\n0\n";
+    let (code, result) = solve("set-cover", uncoverable, "--seconds 600 --target 99");
     assert_eq!((code, &result["feasible"], &result["violation"]), (1, &json!(false), &json!(1.0)));
+    assert_eq!((&result["evaluations"], &result["stopped"]), (&json!(1), &json!("infeasible")));
+    let (mut command, _folder) = command("set-cover", uncoverable, "");
+    let progress = String::from_utf8(command.output().unwrap().stderr).unwrap();
+    assert!(!progress.contains("cost"), "{progress}");
 }
 
 #[test]

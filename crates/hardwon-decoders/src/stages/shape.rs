@@ -89,8 +89,9 @@ impl Verifier for Shape {
 
     fn calibrate(&mut self, baseline: &Artifact, work: &Work) -> Judged<Finding> {
         let sizes = self.check(baseline, true, work)?;
+        let sizes = if sizes == 1 { "1 size".to_owned() } else { format!("{sizes} sizes") };
         Ok(Finding::new(
-            format!("gives well-formed output at the ends of the key range, on {sizes} sizes"),
+            format!("gives well-formed output at the ends of the key range, on {sizes}"),
             &(),
         ))
     }

@@ -19,6 +19,11 @@ pub(crate) trait Problem {
         1.0
     }
 
+    /// Whether any solution is feasible.
+    fn is_solvable(&self) -> bool {
+        true
+    }
+
     fn baseline(&self) -> Vec<usize>;
 
     /// The optimum, if dynamic programming finds it in a fraction of a second.

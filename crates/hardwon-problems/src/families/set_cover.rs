@@ -33,6 +33,11 @@ impl Problem for SetCover {
         2.0 * self.costs.iter().sum::<f64>() + 1.0
     }
 
+    fn is_solvable(&self) -> bool {
+        let all: Vec<usize> = (0..self.n_keys()).collect();
+        self.measure(&all, &mut Marks::new(self.universe_size)).is_feasible()
+    }
+
     fn baseline(&self) -> Vec<usize> {
         let mut covered = Marks::new(self.universe_size);
         let entry = |subset: usize, covered: &Marks| {

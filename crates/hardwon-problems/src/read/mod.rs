@@ -1,5 +1,7 @@
 //! Reads instances from JSON or from each field's usual format.
 
+mod cut;
+mod job_table;
 mod json;
 mod numbers;
 mod or_library;
@@ -74,7 +76,7 @@ impl Family {
         let text = encoding_rs::UTF_8.decode(bytes).0;
         // JSON below a stray line would otherwise get an error about the other format.
         let is_json = text.lines().take(5).any(|line| line.trim_start().starts_with('{'));
-        match (text.trim_start().chars().next(), self) {
+        let instances = match (text.trim_start().chars().next(), self) {
             (None, _) => {
                 Err(ReadError::new(1, "the file is empty", format!("Give a {self} instance.")))
             }
@@ -87,6 +89,8 @@ impl Family {
             }
             (_, Self::SetCover) => Ok(vec![Instance::SetCover(or_library::set_cover(&text)?)]),
             (_, Self::Tsp) => Ok(vec![Instance::Tsp(tsplib::parse(&text)?)]),
-        }
+        }?;
+        cut::refuse_cut(self, &text)?;
+        Ok(instances)
     }
 }

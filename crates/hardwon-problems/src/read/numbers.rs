@@ -63,6 +63,13 @@ impl<'a> Numbers<'a> {
         Some(std::mem::take(&mut self.rest))
     }
 
+    pub fn take_word(&mut self) -> Option<&'a str> {
+        let line = self.peek_line()?;
+        let word;
+        (word, self.rest) = line.split_at(line.find(is_separator).unwrap_or(line.len()));
+        Some(word)
+    }
+
     /// Whether the next thing in the file looks like a number.
     pub fn has_number(&mut self) -> bool {
         self.peek_line().is_some_and(starts_with_a_number)
@@ -85,13 +92,11 @@ impl<'a> Numbers<'a> {
 
     /// The next number, which stands for `what`.
     pub fn signed(&mut self, what: impl Display) -> Result<f64, ReadError> {
-        let Some(line) = self.peek_line() else {
+        let Some(word) = self.take_word() else {
             let remedy = format!("Check that the file is complete. {}", self.layout);
             return Err(ReadError::new(self.line, format!("the file ends before {what}"), remedy));
         };
         self.refuse_ambiguous_commas()?;
-        let (word, rest) = line.split_at(line.find(is_separator).unwrap_or(line.len()));
-        self.rest = rest;
         match word.parse::<f64>() {
             Ok(number) if number.abs() <= LARGEST_NUMBER => Ok(number + 0.0),
             Ok(number) if number.is_finite() => {

@@ -1,6 +1,7 @@
 //! Pisinger's knapsack files and OR-Library's set-cover files.
 
 use super::ReadError;
+use super::cut::Rising;
 use super::numbers::Numbers;
 use crate::api::{Knapsack, SetCover};
 
@@ -15,6 +16,13 @@ pub(super) fn knapsack(text: &str) -> Result<Knapsack, ReadError> {
     let capacity = numbers.amount("the capacity")?;
     let (mut profits, mut weights) = (Vec::new(), Vec::new());
     for item in 1..=items {
+        if numbers.words_ahead(4) == 3 && item == 1 && items > 1 {
+            return Err(ReadError::new(
+                numbers.line,
+                "an item's line has three numbers, where a profit and a weight belong",
+                format!("If the first is the item's index, remove that column. {KNAPSACK}"),
+            ));
+        }
         profits.push(numbers.amount(format_args!("the profit of item {item} of {items}"))?);
         let line = numbers.line;
         // Taking the weight from a later row would shift every number after it.
@@ -51,14 +59,18 @@ pub(super) fn set_cover(text: &str) -> Result<SetCover, ReadError> {
     let cost = |column| numbers.amount(format_args!("the cost of column {column} of {columns}"));
     let costs = (1..=columns).map(cost).collect::<Result<Vec<_>, _>>()?;
     let mut subsets = vec![Vec::new(); columns];
+    let mut rising = Rising::default();
     for row in 1..=rows {
+        let mut previous = 0;
         for _ in 0..numbers.whole(format_args!("the count for row {row} of {rows}"), 0, columns)? {
             let column =
                 numbers.whole(format_args!("a column of row {row} of {rows}"), 1, columns)?;
             subsets[column - 1].push(row - 1);
+            rising.note(std::mem::replace(&mut previous, column), column);
         }
     }
     numbers.expect_end(format_args!("its {rows} rows"))?;
+    rising.refuse_cut(text)?;
     subsets.iter_mut().for_each(Vec::dedup);
     Ok(SetCover { subsets, costs, universe_size: rows })
 }

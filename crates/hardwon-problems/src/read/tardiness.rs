@@ -12,6 +12,9 @@ const PUBLISHED_LINE_WIDTH: usize = 20;
 const HEAVIEST_PUBLISHED_WEIGHT: f64 = 10.0;
 
 pub(super) fn parse(text: &str) -> Result<Vec<Scheduling>, ReadError> {
+    if let Some(jobs) = super::job_table::parse(text)? {
+        return Ok(vec![jobs]);
+    }
     let open = || Numbers::new(text, LAYOUT).after_title();
     let mut numbers = open();
     let jobs = match numbers.words_ahead(2) {

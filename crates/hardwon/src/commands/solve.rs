@@ -155,8 +155,8 @@ fn built_in(family: Family, file: &Path, options: &Options, context: &Context) -
                 evaluations: outcome.evaluations,
                 seconds: start.elapsed().as_secs_f64(),
             };
-            let is_reached =
-                target.is_some_and(|target| family.sense().loss(score.objective, target) <= 0.0);
+            let is_reached = score.is_feasible()
+                && target.is_some_and(|target| family.sense().loss(score.objective, target) <= 0.0);
             // The search also stops at an objective that can't be bettered.
             let stop = if outcome.stop == StopReason::Target && !is_reached {
                 StopReason::NoKeys
@@ -204,10 +204,14 @@ fn tidy(number: f64) -> f64 {
 
 fn reporter(instance: &Instance, console: &Console) -> impl FnMut(&Progress) -> ControlFlow<()> {
     let (family, mut logged) = (instance.family(), None::<Progress>);
+    let worst_feasible = instance.worst_feasible_cost();
     move |&progress| {
         let Progress { elapsed, evaluations, cost } = progress;
-        let best = tidy(family.sense().orient(cost));
-        let line = format!("{} {best}, evaluations {evaluations}", words(family).1);
+        let best = match cost <= worst_feasible {
+            true => format!("{} {}", words(family).1, tidy(family.sense().orient(cost))),
+            false => "nothing feasible".to_owned(),
+        };
+        let line = format!("{best}, evaluations {evaluations}");
         if console.is_live() {
             console.show(&format!("{line} (Ctrl-C stops and prints the best)"));
         } else if logged

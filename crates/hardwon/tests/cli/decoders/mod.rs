@@ -4,6 +4,7 @@ mod bad_decoders;
 mod bad_tasks;
 mod campaigns;
 mod own_problems;
+mod solving;
 mod study;
 
 use crate::fixture::{Answer, Project};

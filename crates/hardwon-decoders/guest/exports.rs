@@ -10,7 +10,7 @@ use crate::{Instance, kind};
 
 /// A decoder that has been prepared.
 pub trait Session {
-    /// The solution's indices or, for a user's own problem, the bits of its score.
+    /// The solution's indices, the bits of its values or, for a user's own problem, the bits of its score.
     fn decode(&mut self, keys: Keys) -> Result<&[u64], Failure>;
 
     fn solution(&self) -> Vec<u64>;

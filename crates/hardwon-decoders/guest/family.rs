@@ -1,19 +1,19 @@
-//! A decoder for a built-in family: it gets typed instances, and the worker scores its indices.
+//! A decoder for a built-in family: it gets typed instances, and the worker scores its decisions.
 
-use crate::Instance;
 use crate::api::Keys;
 use crate::exports::Session;
 use crate::interface::{Failure, Flat};
+use crate::{Decision, Instance};
 
-struct Indices<D>(D, Vec<usize>);
+struct Decisions<D>(D, Vec<Decision>);
 
-pub fn session(decode: impl FnMut(Keys, &mut Vec<usize>) + 'static) -> Box<dyn Session> {
-    Box::new(Indices(decode, Vec::new()))
+pub fn session(decode: impl FnMut(Keys, &mut Vec<Decision>) + 'static) -> Box<dyn Session> {
+    Box::new(Decisions(decode, Vec::new()))
 }
 
-impl<D: FnMut(Keys, &mut Vec<usize>)> Session for Indices<D> {
+impl<D: FnMut(Keys, &mut Vec<Decision>)> Session for Decisions<D> {
     fn decode(&mut self, keys: Keys) -> Result<&[u64], Failure> {
-        const { assert!(usize::BITS == u64::BITS) };
+        const { assert!(size_of::<Decision>() == size_of::<u64>()) };
         let Self(decode, out) = self;
         out.clear();
         decode(keys, out);
@@ -22,7 +22,7 @@ impl<D: FnMut(Keys, &mut Vec<usize>)> Session for Indices<D> {
     }
 
     fn solution(&self) -> Vec<u64> {
-        self.1.iter().map(|&index| index as u64).collect()
+        self.1.to_words().split_off(1)
     }
 }
 

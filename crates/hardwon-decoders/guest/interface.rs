@@ -2,7 +2,9 @@
 //!
 //! Everything crosses it as 64-bit words, since Rust's own layouts may differ between compilers.
 
-use crate::api::{Distances, Knapsack, Metric, Scheduling, SetCover, Tsp};
+use crate::api::{
+    Distances, Knapsack, LinearModel, Metric, Scheduling, SetCover, Sparse, Tsp, Variable,
+};
 
 /// Makes the instance that follows the current one.
 pub const OPEN: u64 = 0;
@@ -83,6 +85,11 @@ fields! {
     [] Knapsack { weights, profits, capacity } => |weights, profits, capacity| Knapsack { weights, profits, capacity };
     [] Scheduling { processing_times, due_dates, weights } => |processing_times, due_dates, weights| Scheduling { processing_times, due_dates, weights };
     [] SetCover { subsets, costs, universe_size } => |subsets, costs, universe_size| SetCover { subsets, costs, universe_size };
+    [] Variable { lower, upper, integer } => |lower, upper, integer| Variable { lower, upper, integer };
+    [] Sparse { starts, entries } => |starts, entries| Sparse { starts, entries };
+    [] LinearModel { variables, rows, row_lower, row_upper, objective, objective_constant, maximize, tolerance, free }
+        => |variables, rows, row_lower, row_upper, objective, objective_constant, maximize, tolerance, free|
+        LinearModel { variables, rows, row_lower, row_upper, objective, objective_constant, maximize, tolerance, free, names: Vec::new() };
 }
 
 impl<T: Flat> Flat for Vec<T> {

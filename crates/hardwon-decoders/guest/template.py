@@ -29,6 +29,7 @@ HEADER = struct.Struct("=II")
 JSON, BYTES, SCORE, SOLUTION = range(4)
 LENGTH, PAIR = struct.Struct("=q").pack, struct.Struct("=dd").pack
 INT64 = np.dtype(np.int64)
+KINDS = {"real": "float64", "whole": "int64", "ragged": "int64", "flag": "bool"}
 DECODER = "decoder.py"
 
 
@@ -116,6 +117,17 @@ def indices(solution: Any) -> bytes:
     raise Refusal("malformed", f"decode returned {what}; {advice}")
 
 
+def assignment(solution: Any) -> bytes:
+    try:
+        values = np.asarray(iterated(solution))
+        if values.ndim == 1 and values.dtype.kind in "biuf":
+            return values.astype(np.float64, copy=False).tobytes()
+    except ValueError:
+        pass
+    advice = "it must return a number for every variable, and never a score"
+    raise Refusal("malformed", f"decode returned {solution!r:.120}; {advice}")
+
+
 def iterated(solution: Any) -> Any:
     return list(solution) if hasattr(solution, "__next__") else solution
 
@@ -183,6 +195,7 @@ class Template:
         self.problem: Any = None
         self.instance: Any = None
         self.frozen_instance: Any = None
+        self.words = indices
 
     def load_problem(self, path: str) -> None:
         self.problem = load(path)
@@ -191,16 +204,19 @@ class Template:
                 raise Refusal("build", f"it doesn't define `{name}`")
 
     def open_fields(self, fields: list[tuple[str, str, list[int]]]) -> None:
-        instance: dict[str, Any] = {}
-        for name, kind, shape in fields:
-            data = self.channel.receive()[1]
-            values = np.frombuffer(data, np.float64 if kind == "real" else INT64)
+        """A field called `a.b` goes into the inner mapping `a`."""
+        groups: dict[str, dict[str, Any]] = {"": {}}
+        for path, kind, shape in fields:
+            values: Any = np.frombuffer(self.channel.receive()[1], KINDS[kind])
             if kind == "ragged":
-                rows = map(slice, shape, shape[1:])
-                instance[name] = tuple(map(values.__getitem__, rows))
+                values = tuple(map(values.__getitem__, map(slice, shape, shape[1:])))
             else:
-                instance[name] = values.reshape(shape) if shape else values.item()
-        self.frozen_instance = ReadOnlyDict(instance)
+                values = values.reshape(shape) if shape else values.item()
+            group, _, name = path.rpartition(".")
+            groups.setdefault(group, {})[name] = values
+        inner = {name: ReadOnlyDict(group) for name, group in groups.items() if name}
+        self.frozen_instance = ReadOnlyDict(groups[""] | inner)
+        self.words = assignment if "variables" in inner else indices
 
     def read(self, path: str) -> list[Any]:
         found = self.problem.read(path)
@@ -224,7 +240,7 @@ class Template:
     def score(self, solution: Any) -> tuple[float, float]:
         try:
             score = self.problem.evaluate(solution, self.instance)
-            is_pair = isinstance(score, (tuple, list)) or getattr(score, "ndim", 0)
+            is_pair = isinstance(score, (tuple, list)) or getattr(score, "ndim", False)
             objective, violation = score if is_pair else (score, 0)
             return float(objective), float(violation)
         except MemoryError:
@@ -262,7 +278,7 @@ class Template:
 
     def serve_decoder(self, channel: Channel, path: str, n_keys: int) -> None:
         stage, own = "build", self.problem is not None
-        scored = self.packed_score if own else indices
+        scored = self.packed_score if own else self.words
         done: list[bytes] = []
         try:
             decoder = load(path)
@@ -276,7 +292,9 @@ class Template:
                 done = []
                 if kind == SOLUTION:
                     solution = decode(rows[0], instance)
-                    channel.reply({"Ok": solution_json(solution, own)})
+                    if not own:
+                        solution = array("Q", self.words(solution))
+                    channel.reply({"Ok": packed(solution) if own else list(solution)})
                     continue
                 for keys in rows:
                     answer = scored(decode(keys, instance))
@@ -296,10 +314,6 @@ class Template:
                 self.channel.reply({"Ok": getattr(self, command)(*arguments)})
             except Exception as error:
                 self.channel.reply(rejection(error, "malformed", "problem.py"))
-
-
-def solution_json(solution: Any, own: bool) -> Any:
-    return packed(solution) if own else array("q", indices(solution)).tolist()
 
 
 if __name__ == "__main__":

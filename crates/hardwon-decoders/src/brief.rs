@@ -47,6 +47,15 @@ fn describe(family: Family) -> [&'static str; 3] {
             "Tsp { distances: Distances, coordinates: Option<Vec<[f64; 2]>> }`, with `distances.cities()` and `distances.get(from, to) -> f64`. \
              `Nearby::new(&distances, &cities_as_u32)` is an index whose `nearest(city, count, &mut Vec<(f64, u32)>)` lists the closest cities and whose `remove(city)` takes one out",
         ],
+        Family::LinearModel => [
+            "Linear model: give every variable a value within its finite domain, whole where it is an integer, so that each row's sum lies between its sides and the objective is best. \
+             Key k belongs to variable `free[k]`; the others are fixed at their lower bound. A solution is a value for every variable, fixed ones too, in the model's order, and a value outside its domain ends the job. \
+             Trusted code then repairs the continuous variables by projection onto broken rows, and leaves the integers alone.",
+            "`variables` (the arrays `lower`, `upper` and `integer`), `rows` (the arrays `lower` and `upper`, which are infinite where a side is absent, and `starts`, `columns` and `coefficients` in CSR form), \
+             `objective` (an array), `objective_constant`, `maximize`, `tolerance`, `free` (an array) and `n_keys`",
+            "LinearModel { variables: Vec<Variable>, rows: Sparse, row_lower: Vec<f64>, row_upper: Vec<f64>, objective: Vec<f64>, objective_constant: f64, maximize: bool, tolerance: f64, free: Vec<usize> }`. \
+             An absent side is infinite. A `Variable { lower: f64, upper: f64, integer: bool }` has `at(key) -> f64`, a `Sparse` has `lines()`, `line(i) -> &[(usize, f64)]` and `dot(i, &values)`, and `columns()` gives the transpose of `rows`",
+        ],
     }
 }
 
@@ -63,7 +72,7 @@ impl Lab {
                 settings.search_seconds(0).unwrap_or_default()
             ),
         };
-        let feasibility = match settings.feasibility {
+        let feasibility = match settings.feasibility() {
             Feasibility::StrictFeasible => "Every output must be feasible, whatever the keys.",
             Feasibility::FeasibilityFirst => {
                 "An output may break constraints, but a search that never finds a feasible one has failed."
@@ -75,8 +84,9 @@ impl Lab {
             }
             (Problem::Family(family), false) => {
                 let [goal, _, instance] = describe(*family);
+                let decision = if settings.is_linear() { "f64" } else { "usize" };
                 format!(
-                    "{goal}\n\nDefine `pub fn decode(keys: Keys, instance: &I, out: &mut Vec<usize>)`, where `I` is `crate::api::{instance}. {RUST}"
+                    "{goal}\n\nDefine `pub fn decode(keys: Keys, instance: &I, out: &mut Vec<{decision}>)`, where `I` is `crate::api::{instance}. {RUST}"
                 )
             }
             (Problem::Own { source, .. }, is_python) => {

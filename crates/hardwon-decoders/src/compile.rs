@@ -119,8 +119,10 @@ fn crate_files(problem: &Problem, decoder: Option<&str>) -> Vec<(&'static str, S
                 Family::Scheduling => "Scheduling",
                 Family::SetCover => "SetCover",
                 Family::Tsp => "Tsp",
+                Family::LinearModel => "LinearModel",
             };
-            root += &format!("use api::{instance} as Instance;\n");
+            let decision = if *family == Family::LinearModel { "f64" } else { "usize" };
+            root += &format!("use api::{instance} as Instance;\ntype Decision = {decision};\n");
             files.push(("kind.rs", include_str!("../guest/family.rs").into()));
             ""
         }

@@ -82,7 +82,7 @@ impl Finished<'_> {
 impl Lab {
     pub(crate) fn anchor(&self, case: &Case, work: &Work) -> Result<Anchor> {
         let (mut exact, mut constructive) = (None, case.constructive.clone());
-        if let Some(family) = self.settings.family {
+        if let Some(family) = self.settings.indexed_family() {
             work.metered(|| {
                 let instance = case.instance(family)?;
                 let began = std::time::Instant::now();
@@ -104,10 +104,12 @@ impl Lab {
             is_declared,
         };
         let feasible = constructive.as_ref().filter(|found| found.score.is_feasible());
-        let reference =
-            (case.declared.map(|Declared { value, rounding }| reference(value, rounding, true)))
-                .or(exact.map(|value| reference(value, Some(0.0), false)))
-                .or(feasible.map(|found| reference(found.score.objective, None, false)));
+        let reference = (case
+            .declared
+            .clone()
+            .map(|Declared { value, rounding, .. }| reference(value, rounding, true)))
+        .or(exact.map(|value| reference(value, Some(0.0), false)))
+        .or(feasible.map(|found| reference(found.score.objective, None, false)));
         Ok(Anchor { reference, constructive })
     }
 
@@ -119,10 +121,12 @@ impl Lab {
             keys,
             seed,
             seconds,
+            is_deadline: self.settings.is_linear(),
             evaluations: self.settings.evaluations,
+            repair_sweeps: self.settings.repair_sweeps(),
             target: None,
             limit_seconds,
-            is_strict: self.settings.feasibility == Feasibility::StrictFeasible,
+            is_strict: self.settings.feasibility() == Feasibility::StrictFeasible,
             is_vital: false,
         }
     }

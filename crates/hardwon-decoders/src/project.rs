@@ -69,7 +69,7 @@ impl Project {
             .collect();
         let instances = Instances {
             generator: settings
-                .family
+                .indexed_family()
                 .map(|family| Generator::new(family, &settings, kit.is_python())),
             public: InstanceFile::matching(root, "public", &settings.public, &others)?,
             sealed: InstanceFile::matching(root, "sealed", &settings.sealed, &others)?,
@@ -83,6 +83,9 @@ impl Project {
         match settings.family {
             Some(family) => instances.gather(|file| file.cases(family))?,
             None => instances.refuse_shared_files()?,
+        }
+        if settings.is_linear() {
+            instances.require_references()?;
         }
         Ok(Self { settings, sandbox, kit, instances, seed })
     }
@@ -185,6 +188,17 @@ impl Instances {
         let corpus = Corpus::new(public, sealed, self.generated_sealed())?;
         self.corpus.get_or_init(|| corpus);
         Ok(())
+    }
+
+    /// A model has no baseline to stand in for a reference.
+    fn require_references(&self) -> Result<()> {
+        match self.corpus().public.iter().find(|case| case.declared.is_none()) {
+            Some(case) => Err(Error::input(
+                format!("the public model {} has no reference value", case.name),
+                "Name a table under `references`, with the columns file, value and source. A solver's best will do.",
+            )),
+            None => Ok(()),
+        }
     }
 
     /// A job of the user's own problem gets the whole file, so no file may be split.

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use hardwon_core::{Error, Result};
 use hardwon_jobs::one_or_more;
 use hardwon_problems::Family;
+use hardwon_problems::linear::{DEFAULT_SWEEPS, MOST_SWEEPS};
 use serde::{Deserialize, Serialize};
 
 const DEFAULT_SECONDS: f64 = 0.1;
+const MODEL_SECONDS: f64 = 1.0;
 
 /// Which search is held fixed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,11 +22,10 @@ pub enum Engine {
 }
 
 /// What an output that breaks a constraint means.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Feasibility {
     /// It disqualifies the decoder.
-    #[default]
     StrictFeasible,
     /// It is allowed during a search, which has to end with a feasible one.
     FeasibilityFirst,
@@ -94,8 +95,9 @@ pub struct DecoderSettings {
     /// The search that is held fixed.
     pub engine: Option<Engine>,
     /// What an infeasible output means.
-    #[serde(default)]
-    pub feasibility: Feasibility,
+    pub feasibility: Option<Feasibility>,
+    /// The most sweeps of repair for the continuous variables of a linear model.
+    pub repair_sweeps: Option<u32>,
     /// The gain in mean loss that has to be proved.
     #[serde(default = "default_min_effect")]
     pub min_effect: f64,
@@ -117,6 +119,26 @@ fn default_min_effect() -> f64 {
 }
 
 impl DecoderSettings {
+    pub(crate) fn is_linear(&self) -> bool {
+        self.family == Some(Family::LinearModel)
+    }
+
+    /// The family, if it has generators, a constructive baseline and exact references.
+    pub(crate) fn indexed_family(&self) -> Option<Family> {
+        self.family.filter(|family| Family::INDEXED.contains(family))
+    }
+
+    pub(crate) fn feasibility(&self) -> Feasibility {
+        self.feasibility.unwrap_or(match self.is_linear() {
+            true => Feasibility::FeasibilityFirst,
+            false => Feasibility::StrictFeasible,
+        })
+    }
+
+    pub(crate) fn repair_sweeps(&self) -> u32 {
+        self.repair_sweeps.unwrap_or(DEFAULT_SWEEPS)
+    }
+
     pub(crate) fn engine(&self) -> Engine {
         self.engine.unwrap_or(if self.preset.is_some() {
             Engine::Annealing
@@ -135,7 +157,8 @@ impl DecoderSettings {
     /// The CPU time of one search, unless evaluations bound it.
     pub(crate) fn search_seconds(&self, n_keys: usize) -> Option<f64> {
         let by_size = self.seconds_per_key.map(|seconds| seconds * n_keys as f64);
-        self.seconds.or(by_size).or(self.evaluations.is_none().then_some(DEFAULT_SECONDS))
+        let default = if self.is_linear() { MODEL_SECONDS } else { DEFAULT_SECONDS };
+        self.seconds.or(by_size).or(self.evaluations.is_none().then_some(default))
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -157,12 +180,15 @@ impl DecoderSettings {
                 "has more than one of `seconds`, `seconds_per_key` and `evaluations`",
                 "Keep one.",
             );
-        } else if self.problem.is_some() && (self.public.is_empty() || generates || sizes.is_some())
+        } else if self.indexed_family().is_none()
+            && (self.public.is_empty() || generates || sizes.is_some())
         {
             return refuse(
-                "can't generate instances of your own problem",
+                "can't generate instances of your own problem, or linear models",
                 "Name their files under `public` and `sealed`, and leave out `sizes` and the generated counts.",
             );
+        } else if self.repair_sweeps.is_some() && !self.is_linear() {
+            return refuse("has `repair_sweeps`, which is for linear models", "Remove it.");
         } else if (1..seeds.len()).any(|index| seeds[..index].contains(&seeds[index])) {
             return refuse(
                 "names one of its `seeds` twice",
@@ -175,6 +201,7 @@ impl DecoderSettings {
             ("seconds_per_key", self.seconds_per_key, 1e-7, 60.0),
             ("evaluations", self.evaluations.map(|count| count as f64), 1.0, 1e12),
             ("seeds", Some(seeds.len() as f64), 1.0, 100.0),
+            ("repair_sweeps", self.repair_sweeps.map(f64::from), 1.0, MOST_SWEEPS.into()),
             ("min_effect", Some(self.min_effect), 0.0, 1.0),
             ("generated_public", number(self.generated_public), 0.0, 1000.0),
             ("generated_sealed", number(self.generated_sealed), 0.0, 10_000.0),

@@ -11,7 +11,7 @@ use hardwon_core::{
     Setback, Work,
 };
 use hardwon_jobs::{Host, SandboxSettings, cores, map_in_parallel};
-use hardwon_problems::Sense;
+use hardwon_problems::{Family, Sense};
 use serde_json::Value;
 
 use crate::bench::{Bench, Search};
@@ -46,6 +46,8 @@ pub struct Query {
     pub searches: usize,
     /// The memory limit of each.
     pub memory_mb: u64,
+    /// The most sweeps of repair for the continuous variables of a linear model.
+    pub repair_sweeps: u32,
 }
 
 /// The best of a query's searches.
@@ -55,6 +57,8 @@ pub struct Solution {
     pub found: Found,
     /// Which way the objective is better.
     pub sense: Sense,
+    /// The names of a linear model's variables.
+    pub variables: Option<Vec<String>>,
 }
 
 /// A decoder, with its problem and the tools to run it.
@@ -178,6 +182,8 @@ fn search(
             seed: query.seed.wrapping_add(number),
             seconds: query.seconds,
             evaluations: query.evaluations.map(|total| (total + number) / searches),
+            is_deadline: false,
+            repair_sweeps: query.repair_sweeps,
             target: query.target,
             limit_seconds: query.seconds.map_or(LONGEST_SECONDS, |seconds| seconds + SPARE_SECONDS),
             is_strict: false,
@@ -196,7 +202,10 @@ fn search(
     let rank = |found: &Found| (found.score.violation, case.sense.orient(found.score.objective));
     let best =
         all.into_iter().reduce(|best, found| if rank(&found) < rank(&best) { found } else { best });
+    let family = bench.kit.problem.family().filter(|&family| family == Family::LinearModel);
+    let instance = family.map(|family| case.instance(family)).transpose()?;
     Ok(Solution {
+        variables: instance.and_then(|instance| Some(instance.model()?.names.clone())),
         found: Found { evaluations, ..best.expect("there is a search") },
         sense: case.sense,
     })

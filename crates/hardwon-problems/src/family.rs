@@ -15,11 +15,16 @@ pub enum Family {
     SetCover,
     /// The travelling salesman problem.
     Tsp,
+    /// A linear model over bounded continuous and integer variables.
+    LinearModel,
 }
 
 impl Family {
     /// Every family.
-    pub const ALL: [Self; 4] = [Self::Knapsack, Self::Scheduling, Self::SetCover, Self::Tsp];
+    pub const ALL: [Self; 5] =
+        [Self::Knapsack, Self::Scheduling, Self::SetCover, Self::Tsp, Self::LinearModel];
+    /// Those whose solutions are indices. They have a constructive baseline and exact references.
+    pub const INDEXED: [Self; 4] = [Self::Knapsack, Self::Scheduling, Self::SetCover, Self::Tsp];
 
     /// Its name on the command line and in files.
     pub fn name(self) -> &'static str {
@@ -28,12 +33,8 @@ impl Family {
             Self::Scheduling => "scheduling",
             Self::SetCover => "set-cover",
             Self::Tsp => "tsp",
+            Self::LinearModel => "linear-model",
         }
-    }
-
-    /// Which way its objective is better.
-    pub fn sense(self) -> Sense {
-        if self == Self::Knapsack { Sense::Maximize } else { Sense::Minimize }
     }
 }
 
@@ -79,6 +80,11 @@ pub enum Sense {
 }
 
 impl Sense {
+    /// Higher is better if `maximize`, and else lower.
+    pub fn maximize_if(maximize: bool) -> Self {
+        if maximize { Self::Maximize } else { Self::Minimize }
+    }
+
     /// Turns an objective into a cost to minimise, and such a cost back into an objective.
     pub fn orient(self, value: f64) -> f64 {
         match self {

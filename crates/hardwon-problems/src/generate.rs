@@ -4,8 +4,11 @@ use rand::seq::index;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 
-use crate::api::{Distances, Knapsack, Metric, Scheduling, SetCover, Tsp};
+use crate::api::{Distances, Knapsack, LinearModel, Metric, Scheduling, SetCover, Tsp};
+use crate::linear::{Draft, DraftRow, DraftVariable};
 use crate::{Family, Instance};
+
+const AGENTS: usize = 5;
 
 /// How badly simple rules do on an instance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +21,8 @@ pub enum Class {
 
 impl Family {
     /// A feasible instance with `n_keys` keys. The same arguments always give the same one.
+    ///
+    /// A linear model assigns jobs to five agents, so its keys are rounded down to a multiple of five.
     pub fn generate(self, class: Class, n_keys: usize, seed: u64) -> Instance {
         let (random, hard) = (&mut Random::seed_from_u64(seed), class == Class::Hard);
         match self {
@@ -25,6 +30,7 @@ impl Family {
             Self::Scheduling => Instance::Scheduling(scheduling(random, hard, n_keys)),
             Self::SetCover => Instance::SetCover(set_cover(random, hard, n_keys)),
             Self::Tsp => Instance::Tsp(tsp(random, hard, n_keys)),
+            Self::LinearModel => Instance::LinearModel(assignment(random, hard, n_keys / AGENTS)),
         }
     }
 }
@@ -90,4 +96,41 @@ fn tsp(random: &mut Random, hard: bool, cities: usize) -> Tsp {
         distances: Distances::from_coordinates(Metric::Rounded, &coordinates),
         coordinates: Some(coordinates),
     }
+}
+
+/// Generalized assignment with Chu and Beasley's ranges. Each agent has room for the jobs that use
+/// least of it, and for 80% (hard) or all (easy) of an even share.
+fn assignment(random: &mut Random, hard: bool, jobs: usize) -> LinearModel {
+    let objective = whole_numbers(random, AGENTS * jobs, 10, 50);
+    let uses = whole_numbers(random, AGENTS * jobs, 5, 25);
+    let cell = |agent: usize, job: usize| agent * jobs + job;
+    let variable = |index: usize| DraftVariable {
+        name: format!("x_{}_{}", index / jobs, index % jobs),
+        lower: Some(0.0),
+        upper: Some(1.0),
+        integer: true,
+    };
+    let once = |job| DraftRow {
+        terms: (0..AGENTS).map(|agent| (cell(agent, job), 1.0)).collect(),
+        lower: Some(1.0),
+        upper: Some(1.0),
+        ..DraftRow::default()
+    };
+    let capacity = |agent| {
+        let terms: Vec<_> =
+            (0..jobs).map(|job| (cell(agent, job), uses[cell(agent, job)])).collect();
+        let is_lightest =
+            |&job: &usize| (0..AGENTS).all(|other| uses[cell(other, job)] >= terms[job].1);
+        let needed: f64 = (0..jobs).filter(is_lightest).map(|job| terms[job].1).sum();
+        let share = terms.iter().map(|term| term.1).sum::<f64>() / AGENTS as f64;
+        let upper = needed.max(if hard { 0.8 * share } else { share }).ceil();
+        DraftRow { terms, upper: Some(upper), ..DraftRow::default() }
+    };
+    let draft = Draft {
+        variables: (0..AGENTS * jobs).map(variable).collect(),
+        rows: (0..jobs).map(once).chain((0..AGENTS).map(capacity)).collect(),
+        objective,
+        ..Draft::default()
+    };
+    draft.check().expect("its variables are binary, and its numbers small")
 }

@@ -1,10 +1,13 @@
 //! An instance of any family, with the trusted facts about it.
 
-use crate::api::{Knapsack, Scheduling, SetCover, Tsp};
+use crate::api::{Knapsack, LinearModel, Scheduling, SetCover, Tsp};
 use crate::families::Problem;
-use crate::{Family, Malformed, Score, Scorer};
+use crate::{Family, Malformed, Score, Scorer, Sense};
 
 /// One problem to solve. Readers and generators give only consistent ones.
+///
+/// A linear model's solutions are values, which [`linear`](crate::linear) scores. The methods here
+/// that take or give indices panic for one.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Instance {
     /// Items and a capacity.
@@ -15,6 +18,8 @@ pub enum Instance {
     SetCover(SetCover),
     /// Cities.
     Tsp(Tsp),
+    /// Variables, rows and an objective.
+    LinearModel(LinearModel),
 }
 
 /// An objective to compare solutions with, where none was declared.
@@ -34,18 +39,35 @@ impl Instance {
             Self::Scheduling(_) => Family::Scheduling,
             Self::SetCover(_) => Family::SetCover,
             Self::Tsp(_) => Family::Tsp,
+            Self::LinearModel(_) => Family::LinearModel,
         }
     }
 
-    /// The number of items, jobs, subsets or cities, which is the number of keys.
+    /// The linear model, if it is one.
+    pub fn model(&self) -> Option<&LinearModel> {
+        if let Self::LinearModel(model) = self { Some(model) } else { None }
+    }
+
+    /// Which way its objective is better.
+    pub fn sense(&self) -> Sense {
+        Sense::maximize_if(
+            self.model().map_or(self.family() == Family::Knapsack, |model| model.maximize),
+        )
+    }
+
+    /// The number of items, jobs, subsets, cities or free variables, which is the number of keys.
     pub fn n_keys(&self) -> usize {
-        self.problem().n_keys()
+        self.model().map_or_else(|| self.problem().n_keys(), LinearModel::n_keys)
     }
 
     /// The highest cost that a feasible solution has in [`solve`](crate::solve). Any above it holds
     /// a penalty, and is no objective.
     pub fn worst_feasible_cost(&self) -> f64 {
-        if self.problem().is_solvable() { f64::INFINITY } else { f64::NEG_INFINITY }
+        match self.model() {
+            Some(model) => crate::linear::worst_cost(model),
+            None if self.problem().is_solvable() => f64::INFINITY,
+            None => f64::NEG_INFINITY,
+        }
     }
 
     /// Checks and scores one solution. A [`Scorer`] does many without allocating.
@@ -79,6 +101,7 @@ impl Instance {
             Self::Scheduling(problem) => problem,
             Self::SetCover(problem) => problem,
             Self::Tsp(problem) => problem,
+            Self::LinearModel(_) => panic!("a linear model's solutions are no indices"),
         }
     }
 }

@@ -6,9 +6,9 @@ use crate::{Instance, Sense};
 /// What a well-formed solution is worth.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Score {
-    /// Profit, weighted tardiness, cost or tour length.
+    /// Profit, weighted tardiness, cost, tour length or a model's objective.
     pub objective: f64,
-    /// Excess weight or uncovered elements; 0 if the solution is feasible.
+    /// Excess weight, uncovered elements or the sum of what rows are broken by; 0 if the solution is feasible.
     pub violation: f64,
 }
 
@@ -16,6 +16,11 @@ impl Score {
     /// Whether it breaks no constraint.
     pub fn is_feasible(&self) -> bool {
         self.violation == 0.0
+    }
+
+    /// What to call a search whose best has this score. It never claims optimality.
+    pub fn status(&self) -> &'static str {
+        if self.is_feasible() { "feasible" } else { "no_feasible_found" }
     }
 }
 
@@ -36,6 +41,17 @@ pub enum Malformed {
     /// An order leaves something out.
     #[error("index {0} is missing; every index must appear once")]
     Missing(usize),
+    /// An assignment has too few or too many values.
+    #[error("there are {given} values for {variables} variables; fixed ones need a value too")]
+    Length {
+        /// The number of values.
+        given: usize,
+        /// The number of variables.
+        variables: usize,
+    },
+    /// A value is not finite, or not in its variable's domain.
+    #[error("{0}")]
+    OutsideDomain(String),
 }
 
 /// A set of small numbers that is emptied in constant time.
@@ -87,7 +103,7 @@ impl<'a> Scorer<'a> {
             if let Instance::SetCover(cover) = instance { cover.universe_size } else { 0 };
         Self {
             problem,
-            sense: instance.family().sense(),
+            sense: instance.sense(),
             count,
             needs_all: matches!(instance, Instance::Scheduling(_) | Instance::Tsp(_)),
             penalty: problem.penalty(),

@@ -3,6 +3,7 @@
 use hardwon_rko::{Objective, Outcome, Search};
 
 use crate::api::Keys;
+use crate::linear::{Assignment, Effort, ModelSolved, construct};
 use crate::{BuiltIn, Instance, Malformed, Score, Scorer, Sense};
 
 /// An objective for the engine: decodes keys, then scores the solution.
@@ -42,11 +43,21 @@ impl<D: FnMut(Keys, &mut Vec<usize>)> Objective for Decoding<'_, D> {
     }
 }
 
-/// The best solution of a search, decoded and scored afresh.
+/// A solution of any family.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[serde(untagged)]
+pub enum Decisions {
+    /// Indices from 0. Chosen items and subsets rise; a tour starts at city 0.
+    Indices(Vec<usize>),
+    /// A value for each variable of a linear model, in its order.
+    Values(Vec<f64>),
+}
+
+/// The best solution of a search, scored afresh.
 #[derive(Clone, Debug)]
 pub struct Solved {
-    /// Indices from 0. Chosen items and subsets rise; a tour starts at city 0.
-    pub solution: Vec<usize>,
+    /// The solution.
+    pub solution: Decisions,
     /// Its score.
     pub score: Score,
     /// The engine's own report.
@@ -75,7 +86,23 @@ pub fn solve(
     threads: usize,
     target: Option<f64>,
 ) -> Result<Solved, SolveError> {
-    let sense = instance.family().sense();
+    solve_with(instance, decoder, search, Effort { threads, target, ..Effort::default() })
+}
+
+/// The same as [`solve`], with a choice of how much a linear model is repaired.
+pub fn solve_with(
+    instance: &Instance,
+    decoder: BuiltIn,
+    search: Search<'_>,
+    effort @ Effort { threads, target, .. }: Effort,
+) -> Result<Solved, SolveError> {
+    if let Some(model) = instance.model() {
+        let ModelSolved { best_feasible, best_search, outcome } =
+            construct(model, decoder, search, effort)?;
+        let Assignment { values, score } = best_feasible.unwrap_or(best_search);
+        return Ok(Solved { solution: Decisions::Values(values), score, outcome });
+    }
+    let sense = instance.sense();
     let search = search.target(match (sense, target) {
         _ if !instance.problem().is_solvable() => Some(f64::MAX),
         (Sense::Minimize, None | Some(..0.0)) => Some(0.0),
@@ -91,11 +118,15 @@ pub fn solve(
     let mut solution = decoding().solution(Keys::new(&outcome.keys, &[]))?.0.to_vec();
     match instance {
         Instance::Knapsack(_) | Instance::SetCover(_) => solution.sort_unstable(),
-        Instance::Scheduling(_) => {}
+        Instance::Scheduling(_) | Instance::LinearModel(_) => {}
         Instance::Tsp(_) => {
             let first = solution.iter().position(|&city| city == 0).unwrap_or(0);
             solution.rotate_left(first);
         }
     }
-    Ok(Solved { score: instance.score(&solution)?, solution, outcome })
+    Ok(Solved {
+        score: instance.score(&solution)?,
+        solution: Decisions::Indices(solution),
+        outcome,
+    })
 }

@@ -65,7 +65,7 @@ fn any_keys_give_a_feasible_solution_whatever_was_decoded_before() {
     let sizes = |family: Family| {
         [0, 1, 2, 3, 50, 2_500].map(|n_keys| family.generate(Class::Hard, n_keys, 3))
     };
-    for instance in Family::ALL.into_iter().flat_map(sizes).chain(degenerate_instances()) {
+    for instance in Family::INDEXED.into_iter().flat_map(sizes).chain(degenerate_instances()) {
         for decoder in DECODERS {
             let prepared = decoder.prepare(&instance);
             let mut used = prepared.decoding();
@@ -86,7 +86,7 @@ fn any_keys_give_a_feasible_solution_whatever_was_decoded_before() {
 
 #[test]
 fn no_decoder_searches_or_iterates_until_stable() {
-    for family in Family::ALL {
+    for family in Family::INDEXED {
         for decoder in DECODERS {
             let source = decoder.source(family);
             let decoding = &source[source.find("pub fn decode").unwrap()..];
@@ -108,7 +108,7 @@ fn no_decoder_searches_or_iterates_until_stable() {
 
 /// Whether it gains to swap two places of an order, or to replace one chosen index.
 fn has_better_neighbour(instance: &Instance, solution: &[usize]) -> bool {
-    let (sense, own) = (instance.family().sense(), instance.score(solution).unwrap().objective);
+    let (sense, own) = (instance.sense(), instance.score(solution).unwrap().objective);
     (0..solution.len() * instance.n_keys()).any(|number| {
         let (place, index, mut other) =
             (number % solution.len(), number / solution.len(), solution.to_vec());
@@ -149,7 +149,7 @@ fn every_decoder_builds_with_rustc_against_the_one_api_file() {
 
 #[test]
 fn the_default_decoders_reach_the_optimum_of_small_instances() {
-    for (family, n_keys) in Family::ALL.into_iter().zip([150, 14, 70, 13]) {
+    for (family, n_keys) in Family::INDEXED.into_iter().zip([150, 14, 70, 13]) {
         for seed in 0..8 {
             let instance =
                 family.generate([Class::Easy, Class::Hard][seed as usize % 2], n_keys, seed);
@@ -167,7 +167,7 @@ fn the_default_decoders_reach_the_optimum_of_small_instances() {
 
 #[test]
 fn a_hundred_thousand_keys_are_no_worse_than_the_baseline_after_a_few_evaluations() {
-    for family in Family::ALL {
+    for family in Family::INDEXED {
         let instance = family.generate(Class::Hard, 100_000, 0);
         let solved =
             solve(&instance, BuiltIn::Default, Search::new(100_000).evaluations(20), 1, None)
@@ -175,7 +175,7 @@ fn a_hundred_thousand_keys_are_no_worse_than_the_baseline_after_a_few_evaluation
         let baseline = instance.score(&instance.baseline()).unwrap().objective;
         assert!(solved.score.is_feasible());
         assert!(
-            family.sense().loss(solved.score.objective, baseline) <= 0.0,
+            instance.sense().loss(solved.score.objective, baseline) <= 0.0,
             "{family}: {:?}, {baseline}",
             solved.score
         );

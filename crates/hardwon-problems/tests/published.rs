@@ -31,14 +31,14 @@ fn every_public_instance_reads_and_its_best_known_value_is_approached_but_never_
         let evaluations = if family == Family::Scheduling { 20_000 } else { 2_000 };
         let search = Search::new(instance.n_keys()).evaluations(evaluations);
         let score = solve(instance, BuiltIn::Default, search, 1, None).unwrap().score;
-        let loss = family.sense().loss(score.objective, best);
+        let loss = instance.sense().loss(score.objective, best);
         let is_near = loss < 0.15
             || score.objective - best < 500.0 && family == Family::Scheduling && best > 0.0;
         assert!(score.is_feasible() && loss > -1e-7 && is_near, "{row}: {score:?}");
         if instance.n_keys() <= 1_000
             && let Some(exact) = instance.exact()
         {
-            assert!(family.sense().loss(exact, best).abs() < 1e-7, "{row}: {exact}");
+            assert!(instance.sense().loss(exact, best).abs() < 1e-7, "{row}: {exact}");
         }
         checked += 1;
     }

@@ -69,7 +69,7 @@ fn each_baseline_is_its_textbook_rule_with_ties_by_index() {
             coordinates: None,
         })
     });
-    let generated = Family::ALL.into_iter().flat_map(|family| samples(family, 120));
+    let generated = Family::INDEXED.into_iter().flat_map(|family| samples(family, 120));
     for instance in generated.chain(tied).chain([Instance::Scheduling(jobs)]) {
         assert_eq!(instance.baseline(), restated_baseline(&instance), "{}", instance.family());
     }
@@ -90,12 +90,12 @@ fn enumerate(scorer: &mut Scorer, count: usize, solution: &mut Vec<usize>) -> f6
 
 #[test]
 fn each_exact_reference_agrees_with_enumeration() {
-    for family in Family::ALL {
+    for family in Family::INDEXED {
         for instance in [0, 1, 2, 7].into_iter().flat_map(|n_keys| samples(family, n_keys)) {
             let best = enumerate(&mut Scorer::new(&instance), instance.n_keys(), &mut Vec::new());
             assert_eq!(
                 instance.reference(),
-                Some(Reference::Exact(family.sense().orient(best))),
+                Some(Reference::Exact(instance.sense().orient(best))),
                 "{instance:?}"
             );
         }
@@ -143,7 +143,7 @@ fn loss_is_the_signed_gap_over_the_larger_magnitude() {
 
 #[test]
 fn a_solution_of_the_wrong_shape_gets_no_score() {
-    for family in Family::ALL {
+    for family in Family::INDEXED {
         let instance = family.generate(Class::Easy, 3, 0);
         assert_eq!(instance.score(&[0, 3, 1]), Err(Malformed::OutOfRange { index: 3, count: 3 }));
         assert_eq!(instance.score(&[1, 0, 1]), Err(Malformed::Repeated(1)));
@@ -175,7 +175,7 @@ fn a_broken_constraint_is_measured_and_costs_more_than_any_feasible_solution() {
 
 #[test]
 fn a_generator_follows_its_seed_size_and_class_and_gives_feasible_instances() {
-    for family in Family::ALL {
+    for family in Family::INDEXED {
         let instance = family.generate(Class::Hard, 40, 1);
         assert_eq!((instance.n_keys(), &instance), (40, &family.generate(Class::Hard, 40, 1)));
         assert_ne!(instance, family.generate(Class::Hard, 40, 2));

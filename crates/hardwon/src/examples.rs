@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use hardwon_core::{Context, Digest, Error, Result};
-use hardwon_problems::{BuiltIn, Family};
+use hardwon_problems::{BuiltIn, Class, Family, solve};
+use hardwon_rko::Search;
 
 /// The files of an example. A manifest is stored under another name, or Cargo would leave the
 /// whole folder out of the package.
@@ -128,11 +129,34 @@ fn seed(family: Family, is_rust: bool) -> Files {
         Family::Scheduling => ("decoder.py", include_str!("../demos/seeds/scheduling.py")),
         Family::SetCover => ("decoder.py", include_str!("../demos/seeds/set_cover.py")),
         Family::Tsp => ("decoder.py", include_str!("../demos/seeds/tsp.py")),
+        Family::LinearModel => ("decoder.py", include_str!("../demos/seeds/linear_model.py")),
     };
+    if family == Family::LinearModel {
+        let task = include_str!("../demos/seeds/linear_model.toml").replace("SEED", name);
+        return [vec![("hardwon.toml".into(), task), (name.into(), source.into())], models()]
+            .concat();
+    }
     let task = include_str!("../demos/seeds/hardwon.toml")
         .replace("FAMILY", family.name())
         .replace("SEED", name);
     vec![("hardwon.toml".into(), task), (name.into(), source.into())]
+}
+
+/// Small assignment models, with the best that a short search finds as their references.
+fn models() -> Files {
+    let (mut files, mut references) = (Vec::new(), "file,value,kind,source\n".to_owned());
+    for number in 0..24 {
+        let n_keys = [50, 75][number % 2];
+        let model = Family::LinearModel.generate(Class::Easy, n_keys, number as u64);
+        let name = format!("{}/{number:02}.json", if number < 4 { "public" } else { "sealed" });
+        let solved =
+            solve(&model, BuiltIn::Default, Search::new(n_keys).evaluations(2_000), 1, None);
+        let value = solved.expect("the search is set up rightly").score.objective;
+        references += &format!("{name},{value},best_known,hardwon solve --evaluations 2000\n");
+        files.push((name, model.to_json().to_string()));
+    }
+    files.push(("references.csv".into(), references));
+    files
 }
 
 fn assignment(is_rust: bool) -> Files {

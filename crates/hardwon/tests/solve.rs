@@ -33,7 +33,7 @@ fn generated(family: Family, n_keys: usize) -> String {
 
 #[test]
 fn each_family_is_solved_to_its_optimum_and_the_solution_has_the_printed_objective() {
-    for family in Family::ALL {
+    for family in Family::INDEXED {
         let instance = family.generate(Class::Hard, 12, 0);
         let (code, result) = solve(family.name(), &generated(family, 12), "--evaluations 20000");
         let solution: Vec<usize> = serde_json::from_value(result["solution"].clone()).unwrap();

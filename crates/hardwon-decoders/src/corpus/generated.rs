@@ -23,9 +23,9 @@ impl Generator {
         // As large as leaves a plain decoder several evaluations for each key.
         let smallest = match (family, is_python) {
             (Family::Knapsack | Family::SetCover, false) => 300,
-            (Family::Scheduling | Family::Tsp, false) => 100,
+            (_, false) => 100,
             (Family::Knapsack | Family::SetCover, true) => 60,
-            (Family::Scheduling | Family::Tsp, true) => 50,
+            (_, true) => 50,
         };
         let count = |given: Option<usize>, files: &[String], default| {
             given.unwrap_or(if files.is_empty() { default } else { 0 })

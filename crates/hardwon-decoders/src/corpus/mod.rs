@@ -49,7 +49,7 @@ impl Case {
             file_name: "instance.json".into(),
             index: 1,
             n_keys: instance.n_keys(),
-            sense: instance.family().sense(),
+            sense: instance.sense(),
             digest: Digest::of(&bytes),
             is_real,
             bytes: bytes.into(),
@@ -100,7 +100,7 @@ impl Corpus {
                 format!(
                     "there are {count} distinct sealed instances, and a study needs {FEWEST_SEALED}"
                 ),
-                "Add files under `sealed` or, for a built-in family, set `generated_sealed`.",
+                "Add files under `sealed` or, where instances can be generated, set `generated_sealed`.",
             ));
         }
         match public.is_empty() {

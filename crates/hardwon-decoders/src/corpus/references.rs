@@ -8,14 +8,16 @@ use hardwon_jobs::read_limited;
 use hardwon_problems::Sense;
 
 const MAX_BYTES: u64 = 16 << 20;
-const REMEDY: &str = "Give it a header line with the columns file and value, and optionally index, kind (optimal or best_known) and sense (min or max).";
+const REMEDY: &str = "Give it a header line with the columns file and value, and optionally index, kind (optimal or best_known), sense (min or max) and source.";
 
 /// A value that the user gives for an instance.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Declared {
     pub value: f64,
     /// For an optimum, how far the true one may be from what was written.
     pub rounding: Option<f64>,
+    /// The table and its line, and the source that the line gives.
+    pub provenance: String,
 }
 
 #[derive(Debug)]
@@ -105,10 +107,17 @@ impl References {
                     Some("max") => Some(Sense::Maximize),
                     _ => return Err(unreadable("sense")),
                 },
-                declared: match &*word("kind") {
-                    "optimal" | "optimum" | "opt" => Declared { value, rounding: Some(rounding) },
-                    "" | "best_known" | "best" | "bks" => Declared { value, rounding: None },
-                    _ => return Err(unreadable("kind")),
+                declared: Declared {
+                    value,
+                    rounding: match &*word("kind") {
+                        "optimal" | "optimum" | "opt" => Some(rounding),
+                        "" | "best_known" | "best" | "bks" => None,
+                        _ => return Err(unreadable("kind")),
+                    },
+                    provenance: match cell("source") {
+                        "" => format!("{name}, line {line}"),
+                        source => format!("{name}, line {line}: {}", clip(source, 200)),
+                    },
                 },
                 line,
             };
@@ -150,12 +159,14 @@ impl References {
                 ),
                 "Keep one, or tell them apart by their folder, index or sense.",
             )),
-            None => Ok(rows.first().map(|row| row.declared)),
+            None => Ok(rows.first().map(|row| row.declared.clone())),
         }
     }
 }
 
 fn stem(path: &Path) -> String {
+    let is_zipped = path.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("gz"));
+    let path = if is_zipped { path.with_extension("") } else { path.to_owned() };
     path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
@@ -192,8 +203,10 @@ mod tests {
             "sep=;\nfile;index;sense;value;kind\na.txt;1;max;99;optimal\na.txt;1;min;12.5;optimal\na.txt;2;min;7;optimal",
         ] {
             assert_eq!(
-                value(table, "/project/dev/a.txt", 1).unwrap(),
-                Some(Declared { value: 12.5, rounding: Some(0.05) }),
+                value(table, "/project/dev/a.txt", 1)
+                    .unwrap()
+                    .map(|found| (found.value, found.rounding)),
+                Some((12.5, Some(0.05))),
                 "{table}"
             );
         }

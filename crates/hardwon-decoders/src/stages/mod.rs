@@ -1,5 +1,6 @@
 //! What a candidate climbs: the ends of the key range, the public panel, and the sealed study.
 
+mod notes;
 mod panel;
 mod shape;
 mod study;

@@ -8,42 +8,22 @@ use hardwon_core::{
     Arm, Artifact, Calibration, Challenge, Cost, Digest, Error, Finding, Judged, Measurement,
     Reason, Receipt, Rejection, Result, Verifier, Work,
 };
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 
+use super::notes::Notes;
 use super::on_instance;
 use super::table::{Cell, Column, table};
-use crate::Lab;
 use crate::corpus::Case;
-use crate::grid::{FAILED_LOSS, Reference, Row, loss};
-use crate::worker::order::Found;
+use crate::grid::{Entry, FAILED_LOSS, Reference, Row, loss};
+use crate::worker::order::{Found, KeySource, Method};
+use crate::{Feasibility, Lab};
 
 const SCREENED_INSTANCES: usize = 4;
 /// A candidate that is this much worse on the screen, and worse on all of it, is spared the rest.
 const SCREEN_MARGIN: f64 = 0.01;
-/// With fewer, a search can't try each key even a few times.
-const EVALUATIONS_PER_KEY: f64 = 3.0;
 
 pub(crate) struct Panel(pub Arc<Lab>);
-
-#[derive(Serialize, Deserialize)]
-struct Notes {
-    sizes: Vec<usize>,
-    references: Vec<Option<Reference>>,
-    controls: BTreeMap<Arm, Column>,
-}
-
-impl Notes {
-    fn columns(&self) -> Vec<(&'static str, &Column)> {
-        let name = |arm| match arm {
-            Arm::Constructive => "constructive",
-            Arm::RandomKeys => "random keys",
-            Arm::FixedKeys => "fixed keys",
-            _ => "seed",
-        };
-        self.controls.iter().map(|(&arm, column)| (name(arm), column)).collect()
-    }
-}
 
 fn cell(
     found: Option<&Found>,
@@ -62,7 +42,7 @@ impl Panel {
         let notes: Notes = calibration.notes(Self::NAME)?;
         Ok(format!(
             "Loss on the public instances, where lower is better and a search with nothing feasible counts {FAILED_LOSS}. \
-             \"Seed\" is the first decoder under the engine, and the last two columns are that decoder with no search.\n{}",
+             \"Seed\" is the first decoder under the engine, and the columns on keys and endpoints are that decoder with no search.\n{}",
             table(&notes.columns(), &notes.sizes)
         ))
     }
@@ -71,6 +51,10 @@ impl Panel {
     pub fn typical_seconds(calibration: &Calibration) -> Option<f64> {
         let notes: Notes = calibration.notes(Self::NAME).ok()?;
         notes.controls[&Arm::Seed].0.iter().flatten().map(|cell| cell.seconds).reduce(f64::max)
+    }
+
+    fn has_endpoints(&self) -> bool {
+        self.0.settings.feasibility() == Feasibility::FeasibilityFirst
     }
 
     /// Fills `column` for the `chosen` instances, and returns what was found.
@@ -111,52 +95,6 @@ impl Panel {
         }
         Ok(all)
     }
-
-    fn warnings(&self, notes: &Notes) -> Vec<String> {
-        let (seed, instances) = (&notes.controls[&Arm::Seed], &self.0.instances);
-        let mut warnings = Vec::new();
-        let failures: usize = (0..notes.sizes.len()).map(|instance| seed.failures(instance)).sum();
-        if failures > 0 {
-            let advice = if self.0.settings.feasibility == crate::Feasibility::StrictFeasible {
-                ". To let a search pass through infeasible outputs, set feasibility = \"feasibility_first\""
-            } else {
-                ""
-            };
-            warnings.push(format!("the seed is infeasible in {failures} of {} searches, which count as failures{advice}", seed.0.iter().flatten().count()));
-        }
-        let searches = seed.0.iter().zip(&notes.sizes).flat_map(|(cells, &size)| {
-            cells
-                .iter()
-                .filter(|cell| cell.evaluations > 0)
-                .map(move |cell| (cell.evaluations, size))
-        });
-        let per_key = |&(evaluations, size): &(u64, usize)| evaluations as f64 / size as f64;
-        if let Some((evaluations, size)) = searches
-            .min_by(|a, b| per_key(a).total_cmp(&per_key(b)))
-            .filter(|fewest| per_key(fewest) < EVALUATIONS_PER_KEY)
-        {
-            warnings.push(format!("a search gets too few evaluations for its keys: {evaluations} for {size}. Raise `seconds`, use `seconds_per_key`, or take smaller instances"));
-        }
-        let corpus = instances.corpus();
-        let undeclared = corpus
-            .public
-            .iter()
-            .chain(&corpus.sealed)
-            .filter(|case| case.is_real && case.declared.is_none())
-            .count();
-        if instances.references.is_some() && undeclared > 0 {
-            warnings.push(format!("`references` has no value for {undeclared} of the instances, so theirs is the constructive baseline's or the seed's"));
-        }
-        if corpus.sealed.is_empty() && instances.generated_sealed() == 0 {
-            warnings.push(
-                "the task has nothing sealed, so a candidate can be shortlisted and never promoted"
-                    .into(),
-            );
-        } else if corpus.sealed.is_empty() && !instances.public.is_empty() {
-            warnings.push("the sealed instances will be generated, and may be unlike your public files. Name files under `sealed` to be judged on your own kind".into());
-        }
-        warnings
-    }
 }
 
 impl Verifier for Panel {
@@ -171,7 +109,11 @@ impl Verifier for Panel {
     fn maximum(&self, calibration: &Calibration) -> Result<Cost> {
         let (seeds, typical) =
             (self.0.settings.engine_seeds().len(), Self::typical_seconds(calibration));
-        let searches = if typical.is_some() { seeds } else { 2 * seeds + 2 };
+        let searches = if typical.is_some() {
+            seeds
+        } else {
+            2 * seeds + 2 + usize::from(self.has_endpoints())
+        };
         Ok(self.0.most_for(
             self.0.instances.corpus().public.iter().map(|case| case.n_keys),
             searches,
@@ -196,12 +138,22 @@ impl Verifier for Panel {
                     .is_some_and(|anchor: &crate::grid::Anchor| anchor.reference.is_none())
                     .then(|| lab.reference_entry(decoder, case)),
             );
+            let method =
+                Method { is_deadline: false, ..lab.method(KeySource::Endpoints, 0, case.n_keys) };
+            entries.extend(self.has_endpoints().then_some(Entry {
+                arm: Some(Arm::FixedKeys),
+                decoder,
+                method,
+            }));
             Row { number, case, entries }
         };
+        let provenance = |case: &Case| Some(case.declared.as_ref()?.provenance.clone());
         let mut notes = Notes {
             sizes: public.iter().map(|case| case.n_keys).collect(),
             references: Vec::new(),
+            provenance: public.iter().map(provenance).collect(),
             controls: BTreeMap::new(),
+            endpoints: None,
         };
         let has_constructive = anchors.iter().all(|anchor| anchor.constructive.is_some());
         for (row, anchor) in lab
@@ -216,11 +168,12 @@ impl Verifier for Panel {
         {
             let reference = row.reference(anchor.reference);
             notes.references.push(reference);
-            let mut add = |arm, found| -> Result<()> {
-                let column = notes
-                    .controls
-                    .entry(arm)
-                    .or_insert_with(|| Column(vec![Vec::new(); public.len()]));
+            let mut add = |arm, keys, found| -> Result<()> {
+                let empty = || Column(vec![Vec::new(); public.len()]);
+                let column = match keys {
+                    KeySource::Endpoints => notes.endpoints.get_or_insert_with(empty),
+                    _ => notes.controls.entry(arm).or_insert_with(empty),
+                };
                 column.0[row.number].push(cell(found, reference, row.case, work)?);
                 Ok(())
             };
@@ -229,12 +182,12 @@ impl Verifier for Panel {
                     (_, Err(rejection)) if rejection.reason != Reason::Infeasible => {
                         return Err(on_instance(rejection, row.case).into());
                     }
-                    (Some(arm), found) => add(arm, found.as_ref().ok())?,
+                    (Some(arm), found) => add(arm, entry.method.keys, found.as_ref().ok())?,
                     (None, _) => {}
                 }
             }
             if has_constructive {
-                add(Arm::Constructive, anchor.constructive.as_ref())?;
+                add(Arm::Constructive, KeySource::Fixed, anchor.constructive.as_ref())?;
             }
         }
 
@@ -268,7 +221,7 @@ impl Verifier for Panel {
             means.join(", "),
             seed.cost_in_words(&notes.sizes)
         );
-        Ok(Finding { warnings: self.warnings(&notes), ..Finding::new(summary, &notes) })
+        Ok(Finding { warnings: notes.warnings(lab), ..Finding::new(summary, &notes) })
     }
 
     fn verify(&mut self, challenge: &Challenge, work: &Work) -> Judged<Receipt> {

@@ -41,6 +41,7 @@ impl Shape {
                 limit_seconds: method.limit_seconds * LIMITS_ALLOWED as f64,
                 is_strict: method.is_strict && !may_be_infeasible,
                 is_vital: true,
+                is_deadline: false,
                 ..method
             };
             Row { number, case, entries: vec![Entry { arm: Some(Arm::Finalist), decoder, method }] }

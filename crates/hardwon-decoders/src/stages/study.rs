@@ -38,7 +38,7 @@ impl Study {
     }
 
     fn arms(&self, has_first_shot: bool) -> Vec<Arm> {
-        let has_constructive = self.0.settings.family.is_some()
+        let has_constructive = self.0.settings.indexed_family().is_some()
             || self.0.instances.corpus().sealed.iter().all(|case| case.constructive.is_some());
         let exists = |arm: &Arm| match arm {
             Arm::Seed | Arm::Finalist => true,
@@ -147,7 +147,7 @@ impl SealedVerifier for Study {
             * lab.settings.engine_seeds().len();
         let anchors = lab
             .settings
-            .family
+            .indexed_family()
             .map_or(0.0, |_| sizes.iter().map(|&size| Anchor::most_seconds(size)).sum());
         let seconds: f64 = sizes
             .iter()
@@ -248,7 +248,7 @@ impl SealedVerifier for Study {
             });
             entries.shuffle(&mut random);
             let is_anchored = is_private
-                || lab.settings.family.is_some()
+                || lab.settings.indexed_family().is_some()
                 || case.declared.is_some()
                 || case.constructive.as_ref().is_some_and(|found| found.score.is_feasible());
             if !entries.is_empty() {

@@ -4,9 +4,11 @@
 //! begins, and every solution is scored again after that.
 
 mod channel;
+mod deadline;
 mod native;
 pub(crate) mod order;
 mod python;
+mod scoring;
 mod search;
 mod transcript;
 
@@ -15,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hardwon_core::Reason;
-use hardwon_problems::{Instance, Score, Scorer, Sense};
+use hardwon_problems::{Instance, Score, Sense};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
@@ -27,6 +29,7 @@ use serde_json::{Value, json};
 use self::native::Native;
 use self::order::{Assignment, Contents, Found, Judge, Judgement, Order, Step};
 use self::python::Template;
+use self::scoring::Scoring;
 use self::search::{Decoder, Searched};
 
 pub(crate) const COMMAND: &str = "__decode";
@@ -84,6 +87,8 @@ struct Worker<'a, R> {
     runtime: R,
     opened: Option<(PathBuf, usize)>,
     instance: Option<Instance>,
+    /// What opening it took. Each search of it is charged that, whichever came first.
+    loading_seconds: f64,
 }
 
 impl<'a, R: Runtime> Worker<'a, R> {
@@ -92,7 +97,8 @@ impl<'a, R: Runtime> Worker<'a, R> {
         let say = |line: Value| io::stdout().write_all(format!("{line}\n").as_bytes());
         say(json!(runtime.as_ref().map(|_| ())))?;
         let Ok(runtime) = runtime else { return Ok(()) };
-        let mut worker = Self { order, runtime, opened: None, instance: None };
+        let mut worker =
+            Self { order, runtime, opened: None, instance: None, loading_seconds: 0.0 };
         for step in &order.steps {
             match step {
                 Step::Inspect(path) => say(json!(worker.inspect(path)))?,
@@ -129,6 +135,7 @@ impl<'a, R: Runtime> Worker<'a, R> {
     fn open(&mut self, assignment: &Assignment) -> Judgement<()> {
         let Assignment { file, index, .. } = assignment;
         if self.opened.take() != Some((file.clone(), *index)) {
+            let began = own_seconds();
             match self.order.problem {
                 Judge::Family(family) => {
                     let mut read =
@@ -141,6 +148,7 @@ impl<'a, R: Runtime> Worker<'a, R> {
                     self.runtime.warm_up(assignment);
                 }
             }
+            self.loading_seconds = own_seconds() - began;
         }
         self.opened = Some((file.clone(), *index));
         Ok(())
@@ -149,16 +157,20 @@ impl<'a, R: Runtime> Worker<'a, R> {
     fn search(&mut self, assignment: &Assignment) -> Judgement<Found> {
         self.open(assignment)?;
         let (instance, stop_file) = (self.instance.as_ref(), &self.order.stop_file);
-        let Searched { witnesses, evaluations, seconds } =
+        let loading = self.loading_seconds;
+        let Searched { witnesses, evaluations, mut seconds } =
             self.runtime.with_decoder(assignment, instance, |decoder, clock| {
-                search::run(decoder, clock, assignment, stop_file)
+                search::run(decoder, clock, assignment, loading, stop_file)
             })?;
 
         let mut shuffled: Vec<_> = witnesses.iter().collect();
         shuffled.shuffle(&mut SmallRng::seed_from_u64(evaluations));
-        let again: Vec<Value> = self.runtime.with_decoder(assignment, instance, |decoder, _| {
-            shuffled.iter().map(|witness| decoder.solution(&witness.keys)).collect()
-        })?;
+        let (again, checking): (Vec<Value>, f64) =
+            self.runtime.with_decoder(assignment, instance, |decoder, clock| {
+                let again = shuffled.iter().map(|witness| decoder.solution(&witness.keys));
+                Ok((again.collect::<Judgement<_>>()?, clock().as_secs_f64()))
+            })?;
+        let began = own_seconds();
         let unsteady = || {
             Reason::Contract.because(
                 "the same keys gave another solution when they were decoded again; a decoder may use no randomness \
@@ -177,9 +189,14 @@ impl<'a, R: Runtime> Worker<'a, R> {
             {
                 return Err(unsteady());
             }
-            best.get_or_insert(Found { solution, score, evaluations, seconds });
+            best.get_or_insert((solution, score));
         }
-        best.ok_or_else(unsteady)
+        if let Some(allowance) = assignment.method.allowance() {
+            seconds += loading + checking + own_seconds() - began;
+            deadline::refuse_overrun(allowance, seconds)?;
+        }
+        let (solution, score) = best.ok_or_else(unsteady)?;
+        Ok(Found { solution, score, evaluations, seconds })
     }
 
     fn judge(&mut self, solution: &Value) -> Judgement<(Score, Value)> {
@@ -187,9 +204,7 @@ impl<'a, R: Runtime> Worker<'a, R> {
             let ((objective, violation), plain) = self.runtime.judge(solution)?;
             return Ok((search::checked(objective, violation)?, plain));
         };
-        let indices: Vec<usize> = serde_json::from_value(solution.clone())
-            .map_err(|error| Reason::Malformed.because(error))?;
-        Ok((search::score(&mut Scorer::new(instance), &indices)?, solution.clone()))
+        Ok((Scoring::new(instance, 1).check(solution)?, solution.clone()))
     }
 }
 
@@ -199,6 +214,10 @@ fn empty_scratch() -> io::Result<()> {
         let path = entry?.path();
         std::fs::remove_file(&path).or_else(|_| hardwon_sandbox::remove_tree(&path))
     })
+}
+
+fn own_seconds() -> f64 {
+    cpu_time(libc::CLOCK_THREAD_CPUTIME_ID).as_secs_f64()
 }
 
 /// A clock that can't be read, because its process has ended, shows zero.

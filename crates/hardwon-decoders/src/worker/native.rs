@@ -4,13 +4,14 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use hardwon_core::Reason;
-use hardwon_problems::{Instance, Score, Scorer};
+use hardwon_problems::{Instance, Score};
 use rustix::process::{Resource, Rlimit, setrlimit};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::order::{Assignment, Judgement};
+use super::scoring::Scoring;
 use super::search::{self, Decoder};
 use super::transcript::Transcript;
 use super::{Clock, Inspection, Runtime, broken, cpu_time};
@@ -112,8 +113,12 @@ impl Native {
         };
         // While a timer is set, the process's clock advances only at ticks; the thread's stays exact.
         let began = cpu_time(libc::CLOCK_THREAD_CPUTIME_ID);
+        // A deadline covers the loading too, and a fork's clock starts at zero.
+        let began = if assignment.method.is_deadline { Default::default() } else { began };
+        let scorer =
+            instance.map(|instance| Scoring::new(instance, assignment.method.repair_sweeps));
         let wants_order = library.ask(PREPARE, &[])?;
-        step(&mut Loaded { library, wants_order, scorer: instance.map(Scorer::new) }, &|| {
+        step(&mut Loaded { library, wants_order, scorer }, &|| {
             cpu_time(libc::CLOCK_THREAD_CPUTIME_ID) - began
         })
     }
@@ -126,6 +131,7 @@ impl Runtime for Native {
             Instance::Scheduling(jobs) => jobs.to_words(),
             Instance::SetCover(cover) => cover.to_words(),
             Instance::Tsp(cities) => cities.to_words(),
+            Instance::LinearModel(model) => model.to_words(),
         };
         Ok(())
     }
@@ -197,7 +203,7 @@ impl Runtime for Native {
 struct Loaded<'a> {
     library: Library,
     wants_order: bool,
-    scorer: Option<Scorer<'a>>,
+    scorer: Option<Scoring<'a>>,
 }
 
 impl Decoder for Loaded<'_> {
@@ -222,6 +228,10 @@ impl Decoder for Loaded<'_> {
 
     fn solution(&mut self, keys: &[f64]) -> Judgement<Value> {
         self.library.decode(keys, &[])?;
-        Ok(json!(self.library.call(SOLUTION, &[])?))
+        let words = json!(self.library.call(SOLUTION, &[])?);
+        match &mut self.scorer {
+            Some(scorer) => scorer.solution(words),
+            None => Ok(words),
+        }
     }
 }

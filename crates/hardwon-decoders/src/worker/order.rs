@@ -56,7 +56,11 @@ pub(crate) struct Method {
     pub seed: u64,
     /// CPU time, preparation included.
     pub seconds: Option<f64>,
+    /// Whether `seconds` is one deadline that covers loading and checking too.
+    pub is_deadline: bool,
     pub evaluations: Option<u64>,
+    /// For the continuous variables of a linear model.
+    pub repair_sweeps: u32,
     pub target: Option<f64>,
     /// The CPU time at which a process of the decoder is killed.
     pub limit_seconds: f64,
@@ -64,6 +68,13 @@ pub(crate) struct Method {
     pub is_strict: bool,
     /// Whether a failure leaves no point in the steps after it.
     pub is_vital: bool,
+}
+
+impl Method {
+    /// The CPU time for all of the job, where it has one deadline.
+    pub fn allowance(&self) -> Option<f64> {
+        self.seconds.filter(|_| self.is_deadline)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -7,13 +7,14 @@ use std::process::Command;
 
 use bytemuck::cast_slice;
 use hardwon_core::Reason;
-use hardwon_problems::{Instance, Score, Scorer};
+use hardwon_problems::{Instance, Score, linear};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::channel::{Channel, Kind};
 use super::order::{Assignment, Judgement};
+use super::scoring::Scoring;
 use super::search::{self, Decoder};
 use super::transcript::Transcript;
 use super::{Clock, Inspection, Runtime, broken, cpu_time};
@@ -58,10 +59,21 @@ fn real<'a>(name: &'static str, values: &'a [f64]) -> Field<'a> {
     (name, "real", vec![values.len()], cast_slice(values))
 }
 
+fn of_a_model<'a>(name: &'static str, field: &'a linear::Field) -> Field<'a> {
+    match field {
+        linear::Field::Reals(values) => real(name, values),
+        linear::Field::Wholes(values) => (name, "whole", vec![values.len()], cast_slice(values)),
+        linear::Field::Flags(values) => (name, "flag", vec![values.len()], cast_slice(values)),
+        linear::Field::Real(value) => (name, "real", Vec::new(), bytemuck::bytes_of(value)),
+        linear::Field::Whole(value) => (name, "whole", Vec::new(), bytemuck::bytes_of(value)),
+        linear::Field::Flag(value) => (name, "flag", Vec::new(), bytemuck::bytes_of(value)),
+    }
+}
+
 impl Runtime for Template {
     fn open_instance(&mut self, instance: &Instance) -> Judgement<()> {
         let n_keys = instance.n_keys();
-        let (elements, table);
+        let (elements, table, of_model);
         let fields: Vec<Field> = match instance {
             Instance::Knapsack(items) => vec![
                 real("weights", &items.weights),
@@ -94,6 +106,10 @@ impl Runtime for Template {
                         bytemuck::bytes_of(&cover.universe_size),
                     ),
                 ]
+            }
+            Instance::LinearModel(model) => {
+                of_model = linear::fields(model);
+                of_model.iter().map(|(name, field)| of_a_model(name, field)).collect()
             }
             Instance::Tsp(_) if n_keys > MOST_CITIES => {
                 return Err(Reason::Limit.because(format!(
@@ -145,7 +161,10 @@ impl Runtime for Template {
         // SAFETY: the call writes only to `theirs`.
         unsafe { libc::clock_getcpuclockid(child, &mut theirs) };
 
-        let mut remote = Remote { channel, scorer: instance.map(Scorer::new) };
+        let mut remote = Remote {
+            channel,
+            scorer: instance.map(|instance| Scoring::new(instance, method.repair_sweeps)),
+        };
         let began = cpu_time(libc::CLOCK_THREAD_CPUTIME_ID);
         let clock = || cpu_time(libc::CLOCK_THREAD_CPUTIME_ID) - began + cpu_time(theirs);
         let result = remote.channel.reply().and_then(|()| step(&mut remote, &clock));
@@ -167,7 +186,7 @@ impl Runtime for Template {
 
 struct Remote<'a> {
     channel: Channel,
-    scorer: Option<Scorer<'a>>,
+    scorer: Option<Scoring<'a>>,
 }
 
 impl Decoder for Remote<'_> {
@@ -203,6 +222,10 @@ impl Decoder for Remote<'_> {
 
     fn solution(&mut self, keys: &[f64]) -> Judgement<Value> {
         self.channel.send(Kind::Solution, cast_slice(keys))?;
-        self.channel.reply()
+        let answer = self.channel.reply()?;
+        match &mut self.scorer {
+            Some(scorer) => scorer.solution(answer),
+            None => Ok(answer),
+        }
     }
 }

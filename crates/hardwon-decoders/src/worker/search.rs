@@ -5,15 +5,16 @@ use std::path::Path;
 use std::time::Duration;
 
 use hardwon_core::{Reason, Rejection};
-use hardwon_problems::{Score, Scorer};
+use hardwon_problems::Score;
 use hardwon_rko::{Adaptation, Algorithm, Batch, Keys, Objective, Search};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Clock;
 use super::order::{Assignment, Judgement, KeySource};
+use super::scoring::Scoring;
+use super::{Clock, deadline};
 use crate::Engine;
 
 /// Keys beside the winning ones that are decoded again.
@@ -63,21 +64,11 @@ pub(super) struct Searched {
     pub seconds: f64,
 }
 
-pub(super) fn score(scorer: &mut Scorer, indices: &[usize]) -> Judgement<Score> {
-    scorer.score(indices).map_err(|fault| {
-        match indices.iter().find(|&&index| index > isize::MAX as usize) {
-            Some(&index) => Reason::Malformed
-                .because(format!("its solution holds the negative index {}", index as isize)),
-            None => Reason::Malformed.because(format!("in its solution, {fault}")),
-        }
-    })
-}
-
-/// A decoder's answer: indices for `scorer` or, with none, the bits of a score.
+/// A decoder's answer: decisions for `scorer` or, with none, the bits of a score.
 #[inline]
-pub(super) fn score_words(scorer: Option<&mut Scorer>, words: &[u64]) -> Judgement<Score> {
+pub(super) fn score_words(scorer: Option<&mut Scoring>, words: &[u64]) -> Judgement<Score> {
     match (scorer, words) {
-        (Some(scorer), _) => score(scorer, bytemuck::cast_slice(words)),
+        (Some(scorer), _) => scorer.score(words),
         (None, &[objective, violation]) => {
             checked(f64::from_bits(objective), f64::from_bits(violation))
         }
@@ -99,9 +90,10 @@ pub(super) fn run(
     decoder: &mut dyn Decoder,
     clock: &Clock,
     assignment: &Assignment,
+    loading_seconds: f64,
     stop_file: &Path,
 ) -> Judgement<Searched> {
-    let Assignment { n_keys, method, .. } = *assignment;
+    let Assignment { n_keys, mut method, .. } = *assignment;
     let mut tracker = Tracker::new(decoder, assignment);
     let mut random = SmallRng::seed_from_u64(method.seed);
     let mut keys = vec![0.5; n_keys];
@@ -109,7 +101,16 @@ pub(super) fn run(
         keys.fill_with(|| random.random());
         tracker.try_keys(&keys, "random keys")
     };
+    if let Some(allowance) = method.allowance().filter(|_| method.keys != KeySource::Fixed) {
+        let prepared = clock().as_secs_f64();
+        try_random(&mut tracker)?;
+        let called = clock().as_secs_f64();
+        method.seconds =
+            Some(deadline::search_seconds(allowance, loading_seconds, prepared, called));
+    }
     match method.keys {
+        // With no keys, there is one solution to check.
+        _ if n_keys == 0 => tracker.try_keys(&[], "no keys")?,
         KeySource::Fixed => tracker.try_keys(&vec![0.5; n_keys], "keys that are all 0.5")?,
         KeySource::Endpoints => {
             let ramp = (0..n_keys).map(|index| index as f64 / n_keys as f64).collect();
@@ -182,7 +183,9 @@ struct Tracker<'a> {
     penalty: f64,
     /// Any feasible solution ranks before any infeasible one, whatever the search makes of them.
     best_rank: (bool, f64),
-    /// The best, and then the samples.
+    /// The lowest cost, whose solution may break a constraint.
+    best_cost: f64,
+    /// The best, the best by cost, and then the samples.
     kept: Vec<(Vec<f64>, Score)>,
     scores: Vec<Score>,
     failure: Option<Rejection>,
@@ -199,6 +202,7 @@ impl<'a> Tracker<'a> {
             evaluations: 0,
             penalty: 0.0,
             best_rank,
+            best_cost: f64::INFINITY,
             kept: Vec::new(),
             scores: Vec::new(),
             failure: None,
@@ -254,11 +258,16 @@ impl<'a> Tracker<'a> {
         self.evaluations += 1;
         if self.evaluations == 1 {
             self.penalty = 2.0 * score.objective.abs() + 1.0;
-            self.kept.push((keys.to_vec(), score));
+            self.kept.resize(2, (keys.to_vec(), score));
         }
         let penalty =
             if score.is_feasible() { 0.0 } else { self.penalty * (1.0 + score.violation) };
         let cost = sense.orient(score.objective) + penalty;
+        if cost < self.best_cost {
+            self.best_cost = cost;
+            self.kept[1].0.copy_from_slice(keys);
+            self.kept[1].1 = score;
+        }
         if (!score.is_feasible(), cost) < self.best_rank {
             self.best_rank = (!score.is_feasible(), cost);
             self.kept[0].0.copy_from_slice(keys);
@@ -270,16 +279,17 @@ impl<'a> Tracker<'a> {
             || self.evaluations > 1 && self.evaluations.is_power_of_two()
         {
             // The earliest stays, since it is the least like the winner.
-            if self.kept.len() > SAMPLES && method.keys != KeySource::Endpoints {
-                self.kept.remove(2);
+            if self.kept.len() > SAMPLES + 1 && method.keys != KeySource::Endpoints {
+                self.kept.remove(3);
             }
             self.kept.push((keys.to_vec(), score));
         }
         cost
     }
 
-    fn finish(self, seconds: f64) -> Judgement<Searched> {
+    fn finish(mut self, seconds: f64) -> Judgement<Searched> {
         self.failure.map_or(Ok(()), Err)?;
+        self.kept.dedup();
         let witness = |(keys, score): (Vec<f64>, Score)| {
             Ok(Witness { solution: self.decoder.solution(&keys)?, keys, score })
         };

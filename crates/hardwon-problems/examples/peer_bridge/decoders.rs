@@ -27,7 +27,7 @@ pub fn load(decoder: &str, path: &Path, index: usize) -> Result<(usize, Cost), B
     let cost = move |keys: Keys| {
         decoding
             .solution(keys)
-            .map_or(f64::NAN, |(_, score)| family.sense().orient(score.objective))
+            .map_or(f64::NAN, |(_, score)| instance.sense().orient(score.objective))
     };
     Ok((instance.n_keys(), Box::new(cost)))
 }

@@ -5,6 +5,7 @@
 //! and repair steps that only add or only remove.
 
 pub mod knapsack;
+pub mod linear_model;
 pub mod scheduling;
 pub mod seed;
 pub mod set_cover;
@@ -41,7 +42,8 @@ impl<'a> Prepared<'a> {
 }
 
 impl BuiltIn {
-    /// Runs the decoder's preparation.
+    /// Runs the decoder's preparation. It panics for a linear model, whose constructors
+    /// [`construct`](crate::linear::construct) runs.
     pub fn prepare(self, instance: &Instance) -> Prepared<'_> {
         macro_rules! prepared {
             ($($module:ident)::+, $state:expr) => {{
@@ -68,6 +70,7 @@ impl BuiltIn {
             (Self::Seed, Instance::Scheduling(jobs)) => prepared!(seed::scheduling, jobs),
             (Self::Seed, Instance::SetCover(cover)) => prepared!(seed::set_cover, cover),
             (Self::Seed, Instance::Tsp(cities)) => prepared!(seed::tsp, cities),
+            (_, Instance::LinearModel(_)) => panic!("a linear model's solutions are no indices"),
         }
     }
 
@@ -78,6 +81,8 @@ impl BuiltIn {
             (Self::Default, Family::Scheduling) => include_str!("scheduling.rs"),
             (Self::Default, Family::SetCover) => include_str!("set_cover.rs"),
             (Self::Default, Family::Tsp) => include_str!("tsp.rs"),
+            (Self::Default, Family::LinearModel) => include_str!("linear_model.rs"),
+            (Self::Seed, Family::LinearModel) => include_str!("seed/linear_model.rs"),
             (Self::Seed, Family::Knapsack) => include_str!("seed/knapsack.rs"),
             (Self::Seed, Family::Scheduling) => include_str!("seed/scheduling.rs"),
             (Self::Seed, Family::SetCover) => include_str!("seed/set_cover.rs"),
@@ -88,7 +93,7 @@ impl BuiltIn {
     /// Keys that a search with this decoder does well to start from.
     pub fn starts(self, instance: &Instance) -> Vec<Vec<f64>> {
         match (self, instance) {
-            (Self::Seed, _) | (_, Instance::Tsp(_)) => Vec::new(),
+            (Self::Seed, _) | (_, Instance::Tsp(_) | Instance::LinearModel(_)) => Vec::new(),
             // Keys of one half leave a greedy rule as it is, and a key of zero forces a subset in.
             (_, Instance::Knapsack(_)) => vec![vec![0.5; instance.n_keys()]],
             (_, Instance::SetCover(_)) => {

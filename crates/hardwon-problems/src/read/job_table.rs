@@ -114,6 +114,6 @@ fn refuse_unnamed_columns(mut numbers: Numbers, declared: Option<usize>) -> Resu
     }
     let is_table = (2..=WIDEST_JOB).contains(&width)
         && declared.map_or(lines > 3, |jobs| jobs > 1 && jobs != width && lines % jobs == 0);
-    let cause = "this looks like a line for each job, but no header names the columns";
+    let cause = "this looks like a line for each job, but no header names the columns, or it names an unknown one";
     if is_table { Err(ReadError::new(first, cause, LAYOUT)) } else { Ok(()) }
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::tsplib::{METRICS, look_up};
 use super::{LARGEST_NUMBER, MOST_ITEMS, ReadError};
 use crate::api::{Distances, Knapsack, Metric, Scheduling, SetCover, Tsp};
+use crate::linear::Draft;
 use crate::{Family, Instance};
 
 #[derive(Deserialize)]
@@ -53,6 +54,14 @@ impl TryFrom<f64> for Whole {
     }
 }
 
+/// A row of a linear model, whose indices may be written as `3.0` too.
+pub(crate) fn terms<'de, D: serde::Deserializer<'de>>(
+    row: D,
+) -> Result<Vec<(usize, f64)>, D::Error> {
+    let terms = Vec::<(Whole, f64)>::deserialize(row)?;
+    Ok(terms.into_iter().map(|(index, coefficient)| (index.0, coefficient)).collect())
+}
+
 /// Declares a family's fields. A misspelt optional field must not pass as an absent one.
 macro_rules! data {
     ($name:ident { $($field:ident: $kind:ty),* }) => {
@@ -80,6 +89,9 @@ pub(super) fn parse(family: Family, text: &str) -> Result<Instance, ReadError> {
         Family::Scheduling => r#""processing_times": […], "due_dates": […], "weights": […]"#,
         Family::SetCover => r#""subsets": [[…], …], "costs": […], "universe_size": …"#,
         Family::Tsp => r#""distances": [[…], …] or "coordinates": [[x, y], …]"#,
+        Family::LinearModel => {
+            r#""variables": [{"lower": 0, "upper": 1, "integer": true}, …], "rows": [{"terms": [[0, 2.5], …], "lower": null, "upper": 4}, …], "objective": […]"#
+        }
     };
     let layout = format!(r#"Write {{"family": "{family}", "data": {{{fields}}}}}"#);
     let line_of = |field: &str| {
@@ -112,6 +124,10 @@ pub(super) fn parse(family: Family, text: &str) -> Result<Instance, ReadError> {
         Family::Scheduling => serde_json::from_str(text).map(scheduling),
         Family::SetCover => serde_json::from_str(text).map(set_cover),
         Family::Tsp => serde_json::from_str(text).map(tsp),
+        Family::LinearModel => {
+            let File::<Draft> { data, .. } = serde_json::from_str(text).map_err(malformed)?;
+            return data.check().map(Instance::LinearModel);
+        }
     };
     instance.map_err(malformed)?.map_err(|(field, fault)| {
         ReadError::new(line_of(field), format!("\"{field}\" {fault}"), &layout)
@@ -217,6 +233,7 @@ impl Instance {
             Self::SetCover(SetCover { subsets, costs, universe_size }) => {
                 json!({ "subsets": subsets, "costs": costs, "universe_size": universe_size })
             }
+            Self::LinearModel(model) => json!(Draft::from(model)),
             Self::Tsp(Tsp { distances, coordinates }) => {
                 match METRICS.iter().find(|named| Some(named.1) == distances.metric()) {
                     Some((name, _)) => json!({ "coordinates": coordinates, "metric": name }),
@@ -230,6 +247,7 @@ impl Instance {
                 }
             }
         };
-        json!({ "family": self.family().name(), "data": data })
+        // The macro would copy all of the data.
+        Value::from_iter([("family", self.family().name().into()), ("data", data)])
     }
 }

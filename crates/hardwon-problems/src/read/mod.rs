@@ -3,15 +3,18 @@
 mod cut;
 mod job_table;
 mod json;
+mod model;
 mod numbers;
 mod or_library;
 mod tardiness;
 mod tsplib;
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+pub(crate) use self::json::terms;
 use crate::{Family, Instance};
 
 /// The largest instance file that is read, in bytes.
@@ -19,7 +22,7 @@ pub const LARGEST_FILE: u64 = 512 << 20;
 /// The most items, jobs, subsets, elements or cities.
 const MOST_ITEMS: usize = 10_000_000;
 /// Whole numbers up to here are exact, and no sum or product of them overflows.
-const LARGEST_NUMBER: f64 = 1e15;
+pub(crate) const LARGEST_NUMBER: f64 = 1e15;
 
 /// Why a file gave no instance. It shows no control characters, whatever the file held.
 #[derive(Debug, thiserror::Error)]
@@ -34,12 +37,18 @@ pub struct ReadError {
 }
 
 impl ReadError {
-    fn new(
+    pub(crate) fn new(
         line: impl Into<Option<usize>>,
         cause: impl Into<String>,
         remedy: impl Into<String>,
     ) -> Self {
         Self { line: line.into(), cause: cause.into(), remedy: remedy.into() }
+    }
+
+    pub(crate) fn too_large_a_model() -> Self {
+        let most = crate::linear::MOST_NON_ZEROS;
+        let cause = format!("the model has more than {most} non-zeros, variables or rows");
+        Self::new(None, cause, "Use a smaller model.")
     }
 }
 
@@ -47,6 +56,24 @@ impl ReadError {
 pub(crate) fn quote(text: &str) -> String {
     let shown: String = text.chars().take(40).collect();
     format!("{shown:?}{}", if shown.len() < text.len() { "…" } else { "" })
+}
+
+fn unzipped(bytes: &[u8]) -> Result<Cow<'_, [u8]>, ReadError> {
+    if !bytes.starts_with(&[0x1f, 0x8b]) {
+        return Ok(bytes.into());
+    }
+    let mut text = Vec::new();
+    match flate2::read::MultiGzDecoder::new(bytes).take(LARGEST_FILE + 1).read_to_end(&mut text) {
+        Ok(length) if length as u64 <= LARGEST_FILE => Ok(text.into()),
+        Ok(_) => {
+            let cause = format!("the file unpacks to more than {} MiB", LARGEST_FILE >> 20);
+            Err(ReadError::new(None, cause, "Use a smaller instance."))
+        }
+        Err(error) => {
+            let cause = format!("the gzipped file is damaged: {error}");
+            Err(ReadError::new(None, cause, "Check that the file is complete."))
+        }
+    }
 }
 
 impl Family {
@@ -73,7 +100,8 @@ impl Family {
 
     /// Reads every instance in the content of a file. There is at least one.
     pub fn parse(self, bytes: &[u8]) -> Result<Vec<Instance>, ReadError> {
-        let text = encoding_rs::UTF_8.decode(bytes).0;
+        let bytes = unzipped(bytes)?;
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
         // JSON below a stray line would otherwise get an error about the other format.
         let is_json = text.lines().take(5).any(|line| line.trim_start().starts_with('{'));
         let instances = match (text.trim_start().chars().next(), self) {
@@ -89,6 +117,7 @@ impl Family {
             }
             (_, Self::SetCover) => Ok(vec![Instance::SetCover(or_library::set_cover(&text)?)]),
             (_, Self::Tsp) => Ok(vec![Instance::Tsp(tsplib::parse(&text)?)]),
+            (_, Self::LinearModel) => return Ok(vec![Instance::LinearModel(model::parse(&text)?)]),
         }?;
         cut::refuse_cut(self, &text)?;
         Ok(instances)

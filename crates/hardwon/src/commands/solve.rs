@@ -10,9 +10,10 @@ use hardwon::Home;
 use hardwon_core::{Error, Result};
 use hardwon_decoders::{Found, Problem, Query, Solution, Solver};
 use hardwon_jobs::Host;
-use hardwon_problems::{BuiltIn, Family, Instance, SolveError, Solved, solve};
+use hardwon_problems::linear::{DEFAULT_SWEEPS, Effort, MOST_SWEEPS};
+use hardwon_problems::{BuiltIn, Family, Instance, SolveError, Solved, solve_with};
 use hardwon_rko::{Progress, Search, StopReason};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Context;
 use crate::console::Console;
@@ -25,7 +26,7 @@ const LOG_INTERVAL: Duration = Duration::from_millis(500);
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Args {
-    /// knapsack, scheduling, set-cover or tsp; or the file of your own problem
+    /// knapsack, scheduling, set-cover, tsp or linear-model; or the file of your own problem
     family: String,
     /// The instance, as JSON or in the family's usual format
     file: PathBuf,
@@ -59,6 +60,9 @@ pub struct Options {
     /// The memory limit of a decoder in the sandbox
     #[arg(long, value_name = "MIB", default_value_t = 512)]
     memory_mb: u64,
+    /// The most sweeps of repair for a linear model's continuous variables
+    #[arg(long, value_name = "COUNT", default_value_t = DEFAULT_SWEEPS, value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_SWEEPS)))]
+    repair_sweeps: u32,
 }
 
 impl Options {
@@ -100,7 +104,8 @@ pub fn in_sandbox(
     options: &Options,
     context: &Context,
 ) -> Result<Outcome> {
-    let Options { evaluations, target, seed, threads, index, memory_mb, .. } = *options;
+    let Options { evaluations, target, seed, threads, index, memory_mb, repair_sweeps, .. } =
+        *options;
     let (seconds, evaluations) = (options.seconds(), evaluations.map(u64::from));
     let query = Query {
         file: context.input(file),
@@ -111,6 +116,7 @@ pub fn in_sandbox(
         seed,
         searches: threads.get(),
         memory_mb,
+        repair_sweeps,
     };
     let host = Host {
         launcher: std::env::current_exe()?,
@@ -118,7 +124,7 @@ pub fn in_sandbox(
         interrupt: context.console.interrupt(),
     };
     context.console.show("searching in the sandbox (Ctrl-C stops and prints the best)");
-    let Solution { found, sense } = solver.solve(&query, &host)?;
+    let Solution { found, sense, variables } = solver.solve(&query, &host)?;
     let stop = match () {
         _ if host.interrupt.load(Ordering::Relaxed) => StopReason::Cancelled,
         _ if found.score.is_feasible()
@@ -127,13 +133,19 @@ pub fn in_sandbox(
             StopReason::Target
         }
         _ if evaluations.is_some_and(|most| found.evaluations >= most) => StopReason::Evaluations,
+        _ if variables.is_some()
+            && found.evaluations == 1
+            && found.seconds < seconds.unwrap_or(f64::MAX) =>
+        {
+            StopReason::NoKeys
+        }
         _ => StopReason::Time,
     };
-    Ok(describe(family, found, stop))
+    Ok(describe(family, found, variables.as_deref(), stop))
 }
 
 fn built_in(family: Family, file: &Path, options: &Options, context: &Context) -> Result<Outcome> {
-    let Options { evaluations, target, seed, threads, index, .. } = *options;
+    let Options { evaluations, target, seed, threads, index, repair_sweeps, .. } = *options;
     let (instance, count) = read(family, &context.input(file), index)?;
     let (things, _) = words(family);
     let which = if count > 1 { format!(", instance {index} of {count}") } else { String::new() };
@@ -147,23 +159,25 @@ fn built_in(family: Family, file: &Path, options: &Options, context: &Context) -
         .seed(seed)
         .cancel_on(&interrupt)
         .observe(reporter(&instance, &context.console));
-    match solve(&instance, BuiltIn::Default, search, threads.get(), target) {
+    let effort = Effort { threads: threads.get(), target, repair_sweeps };
+    match solve_with(&instance, BuiltIn::Default, search, effort) {
         Ok(Solved { solution, score, outcome }) => {
             let found = Found {
-                solution: solution.into(),
+                solution: json!(solution),
                 score,
                 evaluations: outcome.evaluations,
                 seconds: start.elapsed().as_secs_f64(),
             };
             let is_reached = score.is_feasible()
-                && target.is_some_and(|target| family.sense().loss(score.objective, target) <= 0.0);
+                && target
+                    .is_some_and(|target| instance.sense().loss(score.objective, target) <= 0.0);
             // The search also stops at an objective that can't be bettered.
             let stop = if outcome.stop == StopReason::Target && !is_reached {
                 StopReason::NoKeys
             } else {
                 outcome.stop
             };
-            Ok(describe(Some(family), found, stop))
+            Ok(describe(Some(family), found, instance.model().map(|model| &model.names[..]), stop))
         }
         Err(SolveError::Search(hardwon_rko::Error::Settings(fault))) => {
             Err(Error::input(fault, "See `hardwon solve --help`."))
@@ -194,6 +208,7 @@ fn words(family: Family) -> (&'static str, &'static str) {
         Family::Scheduling => ("jobs", "weighted tardiness"),
         Family::SetCover => ("subsets", "cost"),
         Family::Tsp => ("cities", "length"),
+        Family::LinearModel => ("free variables", "objective"),
     }
 }
 
@@ -204,11 +219,11 @@ fn tidy(number: f64) -> f64 {
 
 fn reporter(instance: &Instance, console: &Console) -> impl FnMut(&Progress) -> ControlFlow<()> {
     let (family, mut logged) = (instance.family(), None::<Progress>);
-    let worst_feasible = instance.worst_feasible_cost();
+    let (sense, worst_feasible) = (instance.sense(), instance.worst_feasible_cost());
     move |&progress| {
         let Progress { elapsed, evaluations, cost } = progress;
         let best = match cost <= worst_feasible {
-            true => format!("{} {}", words(family).1, tidy(family.sense().orient(cost))),
+            true => format!("{} {}", words(family).1, tidy(sense.orient(cost))),
             false => "nothing feasible".to_owned(),
         };
         let line = format!("{best}, evaluations {evaluations}");
@@ -224,13 +239,19 @@ fn reporter(instance: &Instance, console: &Console) -> impl FnMut(&Progress) -> 
     }
 }
 
-fn describe(family: Option<Family>, found: Found, stop: StopReason) -> Outcome {
+fn describe(
+    family: Option<Family>,
+    found: Found,
+    variables: Option<&[String]>,
+    stop: StopReason,
+) -> Outcome {
     let Found { solution, score, evaluations, seconds } = found;
     let (stopped, why) = match stop {
         StopReason::Time => ("seconds", "the time was up"),
         StopReason::Evaluations => ("evaluations", "the evaluations were spent"),
         StopReason::Cancelled => ("interrupted", "it was interrupted"),
         StopReason::Target => ("target", "the target was reached"),
+        _ if variables.is_some() => ("no_keys", "every variable is fixed"),
         _ if score.is_feasible() => ("optimal", "nothing can be better"),
         _ => ("infeasible", "there is no solution"),
     };
@@ -240,21 +261,32 @@ fn describe(family: Option<Family>, found: Found, stop: StopReason) -> Outcome {
         (false, Some(Family::SetCover)) => {
             format!("Not feasible: {} of the elements are not covered", score.violation)
         }
+        (false, Some(Family::LinearModel)) => format!(
+            "Nothing feasible was found: this assignment breaks rows by {}",
+            tidy(score.violation)
+        ),
         (false, _) => format!("Not feasible: it breaks constraints by {}", tidy(score.violation)),
     };
-    let shown = match family {
-        Some(_) => format!(
+    let shown = match (family, variables) {
+        (_, Some(names)) => {
+            let values = solution.as_array().into_iter().flatten().filter_map(Value::as_f64);
+            let not_zero = names.iter().zip(values).filter(|&(_, value)| value != 0.0);
+            let lines = not_zero.map(|(name, value)| format!("\n  {name} = {}", tidy(value)));
+            format!("Solution (any other variable is 0):{}", lines.collect::<String>())
+        }
+        (Some(_), _) => format!(
             "Solution ({things}, from 0): {}",
             solution.to_string().replace(',', " ").trim_matches(['[', ']'])
         ),
-        None => format!("Solution: {solution}"),
+        (None, _) => format!("Solution: {solution}"),
     };
     let text = format!(
         "{shown}\n{verdict}\nStopped at evaluation {evaluations}, after {seconds:.2} s: {why}"
     );
-    let json = json!({
+    let mut json = json!({
         "family": family,
         "feasible": score.is_feasible(),
+        "status": score.status(),
         "objective": score.objective,
         "violation": score.violation,
         "solution": solution,
@@ -262,5 +294,8 @@ fn describe(family: Option<Family>, found: Found, stop: StopReason) -> Outcome {
         "seconds": seconds,
         "stopped": stopped,
     });
+    if let Some(names) = variables {
+        json["variables"] = names.into();
+    }
     Outcome { json, text, exit: Exit::done_if(score.is_feasible()) }
 }

@@ -127,7 +127,7 @@ fn every_reference_seed_passes_and_both_languages_find_the_same_solution() {
     if !has_package("numpy") {
         return;
     }
-    for family in Family::ALL {
+    for family in Family::INDEXED {
         let solutions = [("", "decoder.py"), ("-rust", "decoder.rs")].map(|(language, file)| {
             let project = Project::example(
                 &format!("{family}{language}"),

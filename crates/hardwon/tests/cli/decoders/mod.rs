@@ -3,6 +3,7 @@
 mod bad_decoders;
 mod bad_tasks;
 mod campaigns;
+mod linear_models;
 mod own_problems;
 mod solving;
 mod study;

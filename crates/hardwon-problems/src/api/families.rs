@@ -1,17 +1,4 @@
-//! All that a Rust decoder sees: its keys and the typed instances. This file uses only `std`.
-//!
-//! A decoder is one file that starts with `use crate::api::…` and defines
-//!
-//! ```text
-//! pub fn decode(keys: Keys, instance: &Knapsack, out: &mut Vec<usize>)
-//! ```
-//!
-//! `out` arrives empty and keeps its capacity between calls. Two more items are optional:
-//!
-//! - `pub fn prepare(instance: &Knapsack) -> T` runs once, and `decode` then takes `&T` or
-//!   `&mut T` in place of the instance. Scratch space may live there, but no call may depend on
-//!   an earlier one.
-//! - `pub const WANTS_ORDER: bool = true;` has the engine keep [`Keys::order`] up to date.
+//! Keys, and the instances whose solutions are indices.
 
 use std::borrow::Cow;
 use std::ops::Deref;

@@ -1,0 +1,1 @@
+"""Linear models. docs/benchmarks/linear-models.md has the results."""

@@ -1,0 +1,1 @@
+"""The Python package. docs/benchmarks/python.md has the results."""

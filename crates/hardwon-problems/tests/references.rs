@@ -50,6 +50,7 @@ fn restated_baseline(instance: &Instance) -> Vec<usize> {
         Instance::Tsp(Tsp { distances, .. }) => {
             Some(taken.last().map_or(0.0, |&last| distances.get(last, next)))
         }
+        Instance::LinearModel(_) => unreachable!("a linear model has no baseline"),
     })
 }
 

@@ -168,12 +168,8 @@ impl Surface {
         let by_function = bodies.iter().filter(|found| mentioned.contains(last_name(&found.body)));
         let paths = named.iter().chain(by_function.chain(bodies.first()).map(|found| &found.path));
         let mut languages: Vec<&'static dyn Language> = Vec::new();
-        for &language in
-            paths.filter_map(|path| self.editable.get(path)).chain(self.editable.values().next())
-        {
-            languages.extend(
-                languages.iter().all(|known| known.name() != language.name()).then_some(language),
-            );
+        for &language in paths.filter_map(|path| self.editable.get(path)).chain(self.editable.values().next()) {
+            languages.extend(languages.iter().all(|known| known.name() != language.name()).then_some(language));
         }
         let reads = |language: &&&'static dyn Language| {
             let code = language.type_around(&snippet.code).unwrap_or(snippet.code.clone());

@@ -10,7 +10,7 @@ use crate::{Instance, kind};
 
 /// A decoder that has been prepared.
 pub trait Session {
-    /// The solution's indices or, for a user's own problem, the bits of its score.
+    /// The solution's indices, the bits of its values or, for a user's own problem, the bits of its score.
     fn decode(&mut self, keys: Keys) -> Result<&[u64], Failure>;
 
     fn solution(&self) -> Vec<u64>;
@@ -27,8 +27,12 @@ thread_local! {
 }
 
 /// Turns a panic into a failure, which is the problem's refusal if `is_problem`.
-pub fn guarded<T>(is_problem: bool, step: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
-    catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|_| Err((is_problem, LATEST_FAILURE.take().1)))
+pub fn guarded<T>(
+    is_problem: bool,
+    step: impl FnOnce() -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    catch_unwind(AssertUnwindSafe(step))
+        .unwrap_or_else(|_| Err((is_problem, LATEST_FAILURE.take().1)))
 }
 
 pub fn instance() -> &'static Instance {
@@ -53,7 +57,9 @@ fn respond(operation: u64, words: &[u64]) -> Result<Vec<u64>, Failure> {
             SESSION.set(Some(session));
             wants_order.to_words()
         }
-        SOLUTION => SESSION.with_borrow(|session| session.as_ref().expect("it is prepared").solution()),
+        SOLUTION => {
+            SESSION.with_borrow(|session| session.as_ref().expect("it is prepared").solution())
+        }
         FAILURE => LATEST_FAILURE.take().to_words(),
         _ => kind::judge(operation, words)?,
     })
@@ -75,7 +81,12 @@ pub unsafe extern "C" fn hardwon_1_call(operation: u64, words: Words) -> Words {
 /// # Safety
 /// Both slices are valid during the call.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn hardwon_1_decode(keys: *const f64, n_keys: usize, order: *const u32, n_order: usize) -> Words {
+pub unsafe extern "C" fn hardwon_1_decode(
+    keys: *const f64,
+    n_keys: usize,
+    order: *const u32,
+    n_order: usize,
+) -> Words {
     // SAFETY: the caller vouches for them.
     let keys = unsafe { Keys::new(from_raw_parts(keys, n_keys), from_raw_parts(order, n_order)) };
     answer(guarded(false, || {

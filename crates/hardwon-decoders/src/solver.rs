@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hardwon_core::{
-    Charter, Cost, Error, ErrorKind, Journal, Ledger, Purpose, Rejection, RelPath, Result, Setback,
-    Work,
+    Charter, Cost, Error, ErrorKind, Journal, Ledger, Purpose, Reason, Rejection, RelPath, Result,
+    Setback, Work,
 };
 use hardwon_jobs::{Host, SandboxSettings, cores, map_in_parallel};
-use hardwon_problems::Sense;
+use hardwon_problems::{Family, Sense};
 use serde_json::Value;
 
 use crate::bench::{Bench, Search};
@@ -24,6 +24,8 @@ use crate::{Engine, Found, Problem};
 const SPARE_SECONDS: f64 = 10.0;
 /// For a search that only evaluations bound.
 const LONGEST_SECONDS: f64 = 3600.0;
+/// After an interrupt, a decoder has this long to hand over its best.
+const GRACE: Duration = Duration::from_secs(3);
 
 /// What to solve, and with how much search.
 #[derive(Clone, Debug)]
@@ -44,6 +46,8 @@ pub struct Query {
     pub searches: usize,
     /// The memory limit of each.
     pub memory_mb: u64,
+    /// The most sweeps of repair for the continuous variables of a linear model.
+    pub repair_sweeps: u32,
 }
 
 /// The best of a query's searches.
@@ -53,6 +57,8 @@ pub struct Solution {
     pub found: Found,
     /// Which way the objective is better.
     pub sense: Sense,
+    /// The names of a linear model's variables.
+    pub variables: Option<Vec<String>>,
 }
 
 /// A decoder, with its problem and the tools to run it.
@@ -100,11 +106,12 @@ impl Solver {
         let built_in = self.kit.problem.family().map(|family| file.cases(family)).transpose()?;
         let sandbox = SandboxSettings { memory_mb: query.memory_mb, ..SandboxSettings::default() };
         sandbox.validate()?;
-        // An interrupt ends the searches with their best, and kills no job.
+        // An interrupt ends the searches with their best, and kills only a job that goes on.
+        let kill = Arc::<AtomicBool>::default();
         let bench = Bench::new(
             self.kit,
             sandbox,
-            &Host { interrupt: Arc::default(), ..host.clone() },
+            &Host { interrupt: kill.clone(), ..host.clone() },
             Vec::new(),
         )?;
         let folder = bench.runner.workspace().folder("private")?.join("run");
@@ -137,15 +144,25 @@ impl Solver {
                 (work.blobs().put(&decoder)?, cases.remove(0).1, AtomicBool::new(false));
             std::thread::scope(|scope| {
                 let watcher = scope.spawn(|| {
-                    while !is_over.load(Relaxed) && !host.interrupt.load(Relaxed) {
-                        std::thread::park_timeout(Duration::from_millis(20));
-                    }
-                    bench.stop_searches()
+                    let wait_until = |is_due: &dyn Fn() -> bool| {
+                        while !is_over.load(Relaxed) && !is_due() {
+                            std::thread::park_timeout(Duration::from_millis(20));
+                        }
+                    };
+                    wait_until(&|| host.interrupt.load(Relaxed));
+                    let (stopped, asked) = (bench.stop_searches(), Instant::now());
+                    wait_until(&|| stopped.is_err() || asked.elapsed() > GRACE);
+                    kill.store(!is_over.load(Relaxed), Relaxed);
                 });
                 let solution = search(&bench, decoder, &case, query, work);
                 is_over.store(true, Relaxed);
                 watcher.thread().unpark();
-                solution
+                solution.map_err(|error| match error.kind {
+                    ErrorKind::Interrupted => error.remedy(
+                        "The decoder was stopped in the middle of a call, so there is no solution to show.",
+                    ),
+                    _ => error,
+                })
             })
         })
     }
@@ -165,6 +182,8 @@ fn search(
             seed: query.seed.wrapping_add(number),
             seconds: query.seconds,
             evaluations: query.evaluations.map(|total| (total + number) / searches),
+            is_deadline: false,
+            repair_sweeps: query.repair_sweeps,
             target: query.target,
             limit_seconds: query.seconds.map_or(LONGEST_SECONDS, |seconds| seconds + SPARE_SECONDS),
             is_strict: false,
@@ -183,7 +202,10 @@ fn search(
     let rank = |found: &Found| (found.score.violation, case.sense.orient(found.score.objective));
     let best =
         all.into_iter().reduce(|best, found| if rank(&found) < rank(&best) { found } else { best });
+    let family = bench.kit.problem.family().filter(|&family| family == Family::LinearModel);
+    let instance = family.map(|family| case.instance(family)).transpose()?;
     Ok(Solution {
+        variables: instance.and_then(|instance| Some(instance.model()?.names.clone())),
         found: Found { evaluations, ..best.expect("there is a search") },
         sense: case.sense,
     })
@@ -196,6 +218,12 @@ fn file_name(file: &Path) -> Result<RelPath> {
 
 fn refused(Rejection { reason, detail, input }: Rejection) -> Error {
     let input = input.map_or(String::new(), |input| format!("\n{input}"));
+    let remedy = match reason == Reason::Limit && detail.contains("memory") {
+        true => {
+            "The limit covers the instance too. Raise it with --memory-mb, or mend the decoder."
+        }
+        false => "Mend the decoder.",
+    };
     Error::new(ErrorKind::Refused, format!("the decoder is rejected ({reason}): {detail}{input}"))
-        .remedy("Mend the decoder.")
+        .remedy(remedy)
 }

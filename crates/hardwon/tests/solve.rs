@@ -33,7 +33,7 @@ fn generated(family: Family, n_keys: usize) -> String {
 
 #[test]
 fn each_family_is_solved_to_its_optimum_and_the_solution_has_the_printed_objective() {
-    for family in Family::ALL {
+    for family in Family::INDEXED {
         let instance = family.generate(Class::Hard, 12, 0);
         let (code, result) = solve(family.name(), &generated(family, 12), "--evaluations 20000");
         let solution: Vec<usize> = serde_json::from_value(result["solution"].clone()).unwrap();
@@ -83,8 +83,13 @@ fn an_index_counts_from_one_and_a_schedule_with_no_late_job_ends_the_search() {
 
 #[test]
 fn an_element_that_no_subset_holds_is_an_answer_of_no() {
-    let (code, result) = solve("set-cover", "2 1\n5\n1 1\n0\n", "--evaluations 50");
+    let uncoverable = "2 1\n5\n1 1\n0\n";
+    let (code, result) = solve("set-cover", uncoverable, "--seconds 600 --target 99");
     assert_eq!((code, &result["feasible"], &result["violation"]), (1, &json!(false), &json!(1.0)));
+    assert_eq!((&result["evaluations"], &result["stopped"]), (&json!(1), &json!("infeasible")));
+    let (mut command, _folder) = command("set-cover", uncoverable, "");
+    let progress = String::from_utf8(command.output().unwrap().stderr).unwrap();
+    assert!(!progress.contains("cost"), "{progress}");
 }
 
 #[test]

@@ -41,6 +41,7 @@ impl Shape {
                 limit_seconds: method.limit_seconds * LIMITS_ALLOWED as f64,
                 is_strict: method.is_strict && !may_be_infeasible,
                 is_vital: true,
+                is_deadline: false,
                 ..method
             };
             Row { number, case, entries: vec![Entry { arm: Some(Arm::Finalist), decoder, method }] }
@@ -89,8 +90,9 @@ impl Verifier for Shape {
 
     fn calibrate(&mut self, baseline: &Artifact, work: &Work) -> Judged<Finding> {
         let sizes = self.check(baseline, true, work)?;
+        let sizes = if sizes == 1 { "1 size".to_owned() } else { format!("{sizes} sizes") };
         Ok(Finding::new(
-            format!("gives well-formed output at the ends of the key range, on {sizes} sizes"),
+            format!("gives well-formed output at the ends of the key range, on {sizes}"),
             &(),
         ))
     }

@@ -3,7 +3,9 @@
 mod bad_decoders;
 mod bad_tasks;
 mod campaigns;
+mod linear_models;
 mod own_problems;
+mod solving;
 mod study;
 
 use crate::fixture::{Answer, Project};

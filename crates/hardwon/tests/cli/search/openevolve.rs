@@ -9,7 +9,7 @@ const PROGRAM: &str =
     "# EVOLVE-BLOCK-START\nVALUE = 0.6\n# EVOLVE-BLOCK-END\n\n\ndef answer():\n    return VALUE\n";
 const EVALUATOR: &str = r#"import os, runpy, tempfile
 from openevolve.evaluation_result import EvaluationResult
-from helper import SCALE
+import helper
 
 def evaluate(path):
     raise AssertionError("the cascade takes its place")
@@ -20,7 +20,7 @@ def evaluate_stage1(path):
 
 def evaluate_stage2(path):
     value = runpy.run_path(path)["answer"]()
-    return EvaluationResult(metrics={"combined_score": value * SCALE, "raw": value}, artifacts={"hint": b"AIM-HIGHER"})
+    return EvaluationResult(metrics={"combined_score": value * helper.SCALE, "raw": value}, artifacts={"hint": b"AIM-HIGHER"})
 "#;
 
 fn project(lines: &[&str]) -> Option<(Project, Server)> {

@@ -4,6 +4,9 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
+const DISK_FAULTS: [&str; 3] = ["No space left", "quota exceeded", "Read-only file system"];
+const DISK_REMEDY: &str = "Check that HARDWON_HOME and the temporary folder are writable and have room. The same command then goes on from what was recorded.";
+
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -55,7 +58,11 @@ impl Error {
 
     /// A failure of the machine.
     pub fn infrastructure(message: impl Display) -> Self {
-        Self::new(ErrorKind::Infrastructure, message)
+        let error = Self::new(ErrorKind::Infrastructure, message);
+        match DISK_FAULTS.iter().any(|words| error.message.contains(words)) {
+            true => error.remedy(DISK_REMEDY),
+            false => error,
+        }
     }
 
     /// A proposer gave no reply. `detail` must hold nothing secret.
@@ -100,8 +107,9 @@ impl From<rusqlite::Error> for Error {
         use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
         match error.sqlite_error_code() {
             Some(DatabaseCorrupt | NotADatabase) | None => Self::evidence(error),
-            Some(_) => Self::infrastructure(format!("the database failed: {error}"))
-                .remedy("Check that HARDWON_HOME is writable and that its disk has room."),
+            Some(_) => {
+                Self::infrastructure(format!("the database failed: {error}")).remedy(DISK_REMEDY)
+            }
         }
     }
 }

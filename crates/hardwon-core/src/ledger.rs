@@ -150,6 +150,10 @@ impl Ledger {
         self.reservations + 1
     }
 
+    pub(crate) fn purpose_of(&self, reservation: u64) -> Option<Purpose> {
+        self.open.get(&reservation.to_string()).map(|&(purpose, _)| purpose)
+    }
+
     pub(crate) fn open_reservations(&self) -> Vec<(u64, Cost)> {
         let numbered = |(id, (_, maximum)): (&String, &(Purpose, Cost))| {
             Some((id.parse().ok()?, maximum.clone()))

@@ -4,7 +4,9 @@ use std::sync::Mutex;
 
 use rustix::time::{ClockId, clock_gettime};
 
-use crate::{Blobs, Calibration, Cost, Error, Event, Journal, ProcessGroup, Result, Totals};
+use crate::{
+    Blobs, Calibration, Cost, Error, Event, Journal, ProcessGroup, Purpose, Result, Totals,
+};
 
 /// Permission to spend up to a reserved maximum, and the place to report what was spent.
 ///
@@ -13,6 +15,7 @@ use crate::{Blobs, Calibration, Cost, Error, Event, Journal, ProcessGroup, Resul
 pub struct Work<'a> {
     journal: &'a Journal,
     calibration: Calibration,
+    purpose: Purpose,
     maximum: Cost,
     meter: Mutex<Meter>,
 }
@@ -20,13 +23,15 @@ pub struct Work<'a> {
 #[derive(Default)]
 struct Meter {
     measured: Cost,
+    /// The maximum of jobs that were lost.
+    lost: Cost,
     receipt_lost: bool,
 }
 
 impl<'a> Work<'a> {
-    pub(crate) fn new(journal: &'a Journal, maximum: Cost) -> Self {
+    pub(crate) fn new(journal: &'a Journal, purpose: Purpose, maximum: Cost) -> Self {
         let calibration = journal.state().calibration.clone();
-        Self { journal, calibration, maximum, meter: Mutex::default() }
+        Self { journal, calibration, purpose, maximum, meter: Mutex::default() }
     }
 
     /// Reports what a job or a provider says was used.
@@ -44,6 +49,21 @@ impl<'a> Work<'a> {
         self.meter().receipt_lost = true;
     }
 
+    /// Records that a job on `node` gave no receipt, and charges its `maximum` as unknown. Where the
+    /// budget has room, this reservation stays whole, so that the job can be sent again.
+    pub fn lose_job(&self, node: &str, cause: &str, maximum: &Cost) -> Result<()> {
+        self.journal.append(Event::Lost { node: node.into(), cause: cause.into() })?;
+        if !self.journal.write_off(self.purpose, "a lost job", maximum)? {
+            self.meter().lost += maximum;
+        }
+        Ok(())
+    }
+
+    /// Records that another machine will run jobs, and how its sandbox was qualified.
+    pub fn record_node(&self, node: &str, runtime: serde_json::Value) -> Result<()> {
+        self.journal.append(Event::Joined { node: node.into(), runtime })
+    }
+
     /// Runs `step` on this thread, and charges the CPU time that it takes.
     pub fn metered<T>(&self, step: impl FnOnce() -> T) -> T {
         let began = clock_gettime(ClockId::ThreadCPUTime);
@@ -55,7 +75,8 @@ impl<'a> Work<'a> {
 
     /// How much of the reservation of `unit` is left.
     pub fn room(&self, unit: &str) -> f64 {
-        self.maximum.amount(unit) - self.meter().measured.amount(unit)
+        let meter = self.meter();
+        self.maximum.amount(unit) - meter.measured.amount(unit) - meter.lost.amount(unit)
     }
 
     /// The run's content-addressed files.
@@ -94,12 +115,13 @@ impl<'a> Work<'a> {
     }
 
     pub(crate) fn settlement(&self) -> Totals {
-        let Meter { measured, receipt_lost } = &*self.meter();
-        let unreported =
-            self.maximum.iter().filter(|(unit, _)| *receipt_lost || measured.get(unit).is_none());
-        let unknown = unreported
-            .map(|(unit, most)| (unit, (most - measured.amount(unit)).max(0.0)))
-            .collect();
+        let Meter { measured, lost, receipt_lost } = &*self.meter();
+        let unknown_of = |(unit, most): (_, f64)| match measured.get(unit).filter(|_| !receipt_lost)
+        {
+            Some(_) => Some((unit, lost.get(unit)?)),
+            None => Some((unit, (most - measured.amount(unit)).max(0.0))),
+        };
+        let unknown = self.maximum.iter().filter_map(unknown_of).collect();
         Totals { measured: measured.clone(), unknown }
     }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 use hardwon_core::{Digest, Error, ErrorKind, Reason, Rejection, Result, Setback, Work};
-use hardwon_jobs::{Host, MIB, Runner, SandboxSettings, cores, failure, last_words};
+use hardwon_jobs::{Host, MIB, Runner, SandboxSettings, failure, last_words};
 use hardwon_problems::Family;
 use hardwon_sandbox::{Job, Limits, remove_tree};
 use serde::de::DeserializeOwned;
@@ -75,14 +75,14 @@ impl Bench {
         hidden: Vec<PathBuf>,
     ) -> Result<Self> {
         sandbox.read.iter().chain([&host.launcher]).for_each(|path| kit.toolchain.expose(path));
-        let runner = Runner::new(host, &sandbox, Digest::random(), hidden)?;
+        let runner = Runner::new(host, &sandbox, &kit.toolchain, Digest::random(), hidden)?;
         Ok(Self {
+            free_cores: Mutex::new((0..runner.width()).collect()),
             kit,
             runner,
             sandbox,
             launcher: host.launcher.clone(),
             judge: OnceLock::new(),
-            free_cores: Mutex::new((0..cores()).collect()),
         })
     }
 
@@ -92,7 +92,7 @@ impl Bench {
             .problem
             .family()
             .map_or(self.build_maximum() + self.most_for_job(INSPECTION_SECONDS), |_| 0.0);
-        hardwon_sandbox::Sandbox::QUALIFICATION_CPU_SECONDS + own
+        self.runner.qualification_seconds() + own
     }
 
     /// Tries the sandbox and builds the user's own problem. Returns the record of the runtime.
@@ -193,12 +193,8 @@ impl Bench {
 
     /// Ends every search, with the best that it has.
     pub fn stop_searches(&self) -> Result<()> {
-        (0..cores()).try_for_each(|core| {
-            Ok(fs::write(
-                self.runner.workspace().folder(&format!("seat-{core}"))?.join("stop"),
-                "",
-            )?)
-        })
+        let stop = |core| Ok(fs::write(self.seat_folder(core)?.join("stop"), "")?);
+        (0..self.runner.width()).try_for_each(stop)
     }
 
     /// A job that sees the toolchain and `folder`.
@@ -242,16 +238,14 @@ impl Bench {
         let input = self.runner.workspace().folder("private")?.join(format!("order-{}", seat.core));
         fs::write(&input, json!(order).to_string())?;
         let command = vec![self.launcher.to_string_lossy().into_owned(), worker::COMMAND.into()];
-        let receipt = self.runner.run(
-            Job {
-                command,
-                input: Some(input),
-                core: Some(seat.core),
-                limits,
-                ..self.job(seat.folder.clone())
-            },
-            work,
-        )?;
+        let job = Job {
+            command,
+            input: Some(input),
+            core: Some(seat.core),
+            limits,
+            ..self.job(seat.folder.clone())
+        };
+        let receipt = self.runner.dispatch(work, |post| post.run(job.clone(), work))?;
 
         let mut lines = BufReader::new(receipt.stdout.reader()?).lines().map_while(Result::ok);
         match lines.next().and_then(|line| serde_json::from_str::<Judgement<()>>(&line).ok()) {
@@ -302,13 +296,14 @@ impl Bench {
 
     fn take_seat(&self) -> Result<Seat<'_>> {
         let core = self.free_cores().pop().expect("there are no more workers than cores");
-        let seat = Seat {
-            bench: self,
-            core,
-            folder: self.runner.workspace().path().join(format!("seat-{core}")),
-        };
-        self.empty_folder(&format!("seat-{core}/files"))?;
+        let seat = Seat { bench: self, core, folder: self.seat_folder(core)? };
+        remove_tree(&seat.folder.join("files"))?;
+        fs::create_dir(seat.folder.join("files"))?;
         Ok(seat)
+    }
+
+    fn seat_folder(&self, core: usize) -> Result<PathBuf> {
+        self.runner.shared().folder(&format!("seat-{core}"))
     }
 
     fn free_cores(&self) -> std::sync::MutexGuard<'_, Vec<usize>> {

@@ -204,9 +204,10 @@ impl Bundle {
         Ok(Self { manifest, sources })
     }
 
-    /// A solver for the very bytes that were checked.
+    /// A solver for the very bytes that were checked, in the recorded image if this machine has it.
     pub fn solver(&self) -> Result<Solver> {
-        let Manifest { family, problem, decoder, .. } = &self.manifest;
+        let Manifest { family, problem, decoder, runtime, .. } = &self.manifest;
+        let image = runtime["toolchain"]["image"].as_str();
         let own = problem
             .as_ref()
             .map(|path| Problem::Own { path: path.clone(), source: self.sources[path].clone() });
@@ -214,6 +215,7 @@ impl Bundle {
             family.map(Problem::Family).or(own).expect("it was checked"),
             decoder.clone(),
             self.sources[decoder].clone(),
+            image.filter(|digest| hardwon_sandbox::Image::find(digest).is_ok()),
         )
     }
 }

@@ -200,8 +200,9 @@ impl Lab {
                 .collect::<Vec<_>>()
         };
         let total: usize = rows.iter().map(|row| row.entries.len()).sum();
+        let width = self.bench.runner.width();
         let share =
-            total.div_ceil(total.div_ceil(SEARCHES_IN_A_JOB).next_multiple_of(cores()).max(1));
+            total.div_ceil(total.div_ceil(SEARCHES_IN_A_JOB).next_multiple_of(width).max(1));
         let mut jobs: Vec<(Vec<Row>, Vec<Search>)> = Vec::new();
         for row in rows {
             let has_room = |searches: &[Search]| {
@@ -223,7 +224,7 @@ impl Lab {
         let (done, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
         work.charge(&Cost::cpu(0.0));
         work.progress(activity, 0, total);
-        let finished = map_in_parallel(cores(), jobs, |(rows, searches)| {
+        let finished = map_in_parallel(width.min(jobs.len()), jobs, |(rows, searches)| {
             let results = if has_failed.load(Relaxed) {
                 Vec::new()
             } else {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use hardwon_core::{Digest, Error, RelPath, Result};
-use hardwon_jobs::{Toolchain, read_limited};
+use hardwon_jobs::{SandboxSettings, Toolchain, read_limited};
 use hardwon_problems::Family;
 use hardwon_source::PureFile;
 
@@ -79,6 +79,7 @@ impl Kit {
         decoder: RelPath,
         python: Option<&str>,
         folder: &Path,
+        sandbox: &SandboxSettings,
     ) -> Result<Self> {
         let extension = |path: &RelPath| {
             Path::new(path.as_str()).extension().map(|text| text.to_string_lossy().into_owned())
@@ -97,7 +98,9 @@ impl Kit {
                 "Give the decoder's file the extension .py or .rs.",
             )
         })?;
-        let (mut toolchain, mut versions) = (Toolchain::new(folder), BTreeMap::new());
+        let mut toolchain = Toolchain::new(folder, sandbox)?;
+        let mut versions =
+            BTreeMap::from_iter(toolchain.image().map(|image| ("image".into(), image.into())));
         let language = if extension(&decoder).as_deref() == Some("py") {
             let name = python.unwrap_or("python3");
             let python = toolchain.add_python(name)?;

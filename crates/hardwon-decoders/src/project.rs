@@ -58,7 +58,7 @@ impl Project {
                 .expect("the settings name one of the two")
                 .and_then(|path| Problem::read(&root.join(&path), path))?,
         };
-        let kit = Kit::new(problem, seed_path, settings.python.as_deref(), root)?;
+        let kit = Kit::new(problem, seed_path, settings.python.as_deref(), root, &sandbox)?;
 
         let own_files =
             [Some(&settings.seed), settings.problem.as_ref(), settings.references.as_ref()];

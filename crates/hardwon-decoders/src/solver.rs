@@ -10,7 +10,7 @@ use hardwon_core::{
     Charter, Cost, Error, ErrorKind, Journal, Ledger, Purpose, Reason, Rejection, RelPath, Result,
     Setback, Work,
 };
-use hardwon_jobs::{Host, SandboxSettings, cores, map_in_parallel};
+use hardwon_jobs::{BackendChoice, Host, SandboxSettings, cores, map_in_parallel};
 use hardwon_problems::{Family, Sense};
 use serde_json::Value;
 
@@ -64,18 +64,34 @@ pub struct Solution {
 /// A decoder, with its problem and the tools to run it.
 pub struct Solver {
     kit: Kit,
+    sandbox: SandboxSettings,
     source: String,
 }
 
 impl Solver {
     /// The decoder in `file`.
     pub fn read(problem: Problem, file: &Path) -> Result<Self> {
-        Self::new(problem, file_name(file)?, read_source(file)?)
+        Self::new(problem, file_name(file)?, read_source(file)?, None)
     }
 
-    /// The decoder whose file, called `name`, holds `source`.
-    pub fn new(problem: Problem, name: RelPath, source: String) -> Result<Self> {
-        Ok(Self { kit: Kit::new(problem, name, None, &std::env::current_dir()?)?, source })
+    /// The decoder whose file, called `name`, holds `source`. With an `image`, Podman runs it.
+    pub fn new(
+        problem: Problem,
+        name: RelPath,
+        source: String,
+        image: Option<&str>,
+    ) -> Result<Self> {
+        let backend = if image.is_some() { BackendChoice::Podman } else { BackendChoice::Auto };
+        let sandbox = SandboxSettings {
+            backend,
+            image: image.map(str::to_owned),
+            ..SandboxSettings::default()
+        };
+        Ok(Self {
+            kit: Kit::new(problem, name, None, &std::env::current_dir()?, &sandbox)?,
+            sandbox,
+            source,
+        })
     }
 
     /// The user's own problem in `file`.
@@ -104,7 +120,7 @@ impl Solver {
             Some(query.index..=query.index),
         )?;
         let built_in = self.kit.problem.family().map(|family| file.cases(family)).transpose()?;
-        let sandbox = SandboxSettings { memory_mb: query.memory_mb, ..SandboxSettings::default() };
+        let sandbox = SandboxSettings { memory_mb: query.memory_mb, ..self.sandbox };
         sandbox.validate()?;
         // An interrupt ends the searches with their best, and kills only a job that goes on.
         let kill = Arc::<AtomicBool>::default();

@@ -1,10 +1,14 @@
 //! The `[sandbox]` table.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use hardwon_core::{Error, Result};
-use hardwon_sandbox::Backend;
+use hardwon_sandbox::{Backend, Config, Image, Sandbox};
 use serde::{Deserialize, Serialize};
+
+use crate::{Workspace, sandbox_error};
 
 /// Which sandbox to use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,16 +21,8 @@ pub enum BackendChoice {
     Bubblewrap,
     /// Only Landlock.
     Landlock,
-}
-
-impl BackendChoice {
-    pub(crate) fn backend(self) -> Option<Backend> {
-        match self {
-            Self::Auto => None,
-            Self::Bubblewrap => Some(Backend::Bubblewrap),
-            Self::Landlock => Some(Backend::Landlock),
-        }
-    }
+    /// Rootless Podman, with the toolchain of an image.
+    Podman,
 }
 
 /// The sandbox and its limits.
@@ -35,6 +31,9 @@ impl BackendChoice {
 pub struct SandboxSettings {
     /// Which sandbox to use.
     pub backend: BackendChoice,
+    /// Podman's local image.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
     /// The time limit for one run of a candidate.
     pub seconds: f64,
     /// The memory limit for one run of a candidate.
@@ -54,6 +53,7 @@ impl Default for SandboxSettings {
     fn default() -> Self {
         Self {
             backend: BackendChoice::Auto,
+            image: None,
             seconds: 10.0,
             memory_mb: 512,
             processes: None,
@@ -65,8 +65,37 @@ impl Default for SandboxSettings {
 }
 
 impl SandboxSettings {
+    pub(crate) fn find_image(&self) -> Result<Option<Image>> {
+        self.image.as_deref().map(Image::find).transpose().map_err(sandbox_error)
+    }
+
+    /// A sandbox of this kind, yet to be qualified.
+    pub(crate) fn start(
+        &self,
+        launcher: PathBuf,
+        workspace: &Workspace,
+        hidden: Vec<PathBuf>,
+        cancel: Arc<AtomicBool>,
+    ) -> Result<Sandbox> {
+        let backend = match self.backend {
+            BackendChoice::Auto => None,
+            BackendChoice::Bubblewrap => Some(Backend::Bubblewrap),
+            BackendChoice::Landlock => Some(Backend::Landlock),
+            BackendChoice::Podman => Some(Backend::Podman),
+        };
+        let (image, scratch_root) = (self.find_image()?, workspace.folder("scratch")?);
+        Sandbox::new(Config { launcher, backend, image, scratch_root, hidden, cancel })
+            .map_err(sandbox_error)
+    }
+
     /// Refuses limits that no job could run under.
     pub fn validate(&self) -> Result<()> {
+        if (self.backend == BackendChoice::Podman) != self.image.is_some() {
+            return Err(Error::input(
+                "[sandbox] has only one of backend = \"podman\" and `image`",
+                "Give both, or neither.",
+            ));
+        }
         let ranges = [
             ("seconds", Some(self.seconds), 0.01, 86_400.0),
             ("build_seconds", Some(self.build_seconds), 1.0, 86_400.0),

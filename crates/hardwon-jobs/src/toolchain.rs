@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use hardwon_core::{Digest, Error, Result};
+use hardwon_sandbox::{Image, find_program};
 
-use crate::Command;
+use crate::programs::Programs;
+use crate::{Command, SandboxSettings};
 
 const SYSTEM_PATH: &[&str] = &["/usr/local/bin", "/usr/bin", "/bin"];
+/// `command -v` would name the shell's own `echo` or `test`.
+const FIND_IN_IMAGE: &str =
+    r#"IFS=:; for folder in $PATH ""; do [ -x "$folder/$0" ] && echo "$folder/$0"; done; true"#;
 const ASK_PYTHON: &str = "import sys, site
 print(sys.executable, sys.version.split()[0], sys.prefix, sys.base_prefix, site.ENABLE_USER_SITE and site.USER_SITE, sep='\\n')";
 
@@ -21,6 +25,9 @@ pub struct Toolchain {
     asked_in: PathBuf,
     virtual_environment: Option<PathBuf>,
     folders: Vec<PathBuf>,
+    /// Where its programs are, if not on this machine.
+    pub(crate) image: Option<Image>,
+    pub(crate) programs: Programs,
     /// What jobs must be able to read.
     pub read: Vec<PathBuf>,
     /// The variables that jobs get, but for `PATH`.
@@ -31,22 +38,30 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// A toolchain with only the system's programs. Version managers are asked in `project`.
-    pub fn new(project: &Path) -> Self {
+    pub fn new(project: &Path, sandbox: &SandboxSettings) -> Result<Self> {
+        let image = sandbox.find_image()?;
         let variables = [
             ("LANG", "C.UTF-8"),
             ("TZ", "UTC"),
             ("PYTHONHASHSEED", "0"),
             ("PYTHONDONTWRITEBYTECODE", "1"),
         ];
-        Self {
+        Ok(Self {
             project: project.to_owned(),
             asked_in: project.to_owned(),
             virtual_environment: None,
             folders: Vec::new(),
             read: Vec::new(),
             variables: variables.map(|(name, value)| (name.into(), value.into())).into(),
-            identity: BTreeMap::new(),
-        }
+            identity: image.iter().map(|image| ("image".into(), image.digest().into())).collect(),
+            image,
+            programs: Programs::default(),
+        })
+    }
+
+    /// The digest of the image that its programs come from, if they do.
+    pub fn image(&self) -> Option<&str> {
+        self.image.as_ref().map(Image::digest)
     }
 
     /// A job's environment, with `first` at the front of its `PATH`.
@@ -63,11 +78,14 @@ impl Toolchain {
     pub fn add_rust(&mut self) -> Result<PathBuf> {
         let remedy =
             "Install Rust, and the toolchain that rust-toolchain.toml names if there is one.";
-        let sysroot =
-            PathBuf::from(self.ask(&locate("rustc", remedy)?, &["--print", "sysroot"], remedy)?);
+        let sysroot = PathBuf::from(self.ask(
+            &self.locate("rustc", remedy)?,
+            &["--print", "sysroot"],
+            remedy,
+        )?);
         let rustc = sysroot.join("bin/rustc");
         self.identity.insert("rustc".into(), self.ask(&rustc, &["-vV"], remedy)?);
-        self.expose(&sysroot);
+        self.install(&sysroot, &rustc);
         self.search(&sysroot.join("bin"));
         Ok(rustc)
     }
@@ -78,7 +96,7 @@ impl Toolchain {
         let program = match &self.virtual_environment {
             _ if name.contains('/') => self.project.join(name),
             Some(environment) => environment.join("bin").join(name),
-            None => locate(name, remedy)?,
+            None => self.locate(name, remedy)?,
         };
         if let Some(environment) = program.ancestors().nth(2).filter(|folder| {
             folder.join("pyvenv.cfg").is_file() && folder.starts_with(&self.project)
@@ -93,9 +111,12 @@ impl Toolchain {
         };
         self.identity.insert(name.to_owned(), format!("{version} at {executable}"));
         for folder in [prefix, base_prefix] {
-            self.expose(Path::new(folder));
+            self.install(Path::new(folder), Path::new(executable));
         }
-        if Path::new(user_site).is_absolute() && Path::new(user_site).is_dir() {
+        if self.image.is_none()
+            && Path::new(user_site).is_absolute()
+            && Path::new(user_site).is_dir()
+        {
             self.expose(Path::new(user_site));
             self.variables.insert("PYTHONPATH".into(), user_site.into());
         }
@@ -109,7 +130,8 @@ impl Toolchain {
         self.project = users_folder.to_owned();
         let mut folders =
             [".venv", "venv", "env", ".env"].into_iter().map(|name| self.project.join(name));
-        self.virtual_environment = folders.find(|folder| folder.join("pyvenv.cfg").is_file());
+        self.virtual_environment =
+            folders.find(|folder| self.image.is_none() && folder.join("pyvenv.cfg").is_file());
     }
 
     /// Whether `python` means the project's own.
@@ -142,7 +164,7 @@ impl Toolchain {
         for program in
             base.iter().flat_map(|base| [base.clone(), fs::canonicalize(base).unwrap_or_default()])
         {
-            self.expose(&installation(&program));
+            self.install(&installation(&program), &program);
         }
         let inside = |folder: PathBuf| {
             fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
@@ -170,6 +192,10 @@ impl Toolchain {
         let answer = self.ask(python, &["-c", &script], &remedy).map_err(|_| missing())?;
         let (version, package) = answer.split_once('\n').ok_or_else(missing)?;
         let folder = Path::new(package).parent().ok_or_else(missing)?;
+        if self.image.is_some() {
+            return Ok(version.to_owned());
+        }
+        self.programs.watch(&Path::new(package).join("__init__.py"));
         if !self.read.iter().any(|shown| folder.starts_with(shown)) {
             self.expose(folder);
             let others = self
@@ -234,14 +260,25 @@ impl Toolchain {
 
     /// Adds a program from the user's `PATH`, and returns where it is.
     pub fn add_tool(&mut self, name: &str, remedy: &str) -> Result<PathBuf> {
-        let program = locate(name, remedy)?;
+        let program = self.locate(name, remedy)?;
+        program.parent().filter(|_| !name.contains('/')).inspect(|folder| self.search(folder));
+        if self.image.is_some() {
+            return Ok(program);
+        }
         let real = fs::canonicalize(&program)?;
         self.identity.insert(name.to_owned(), Digest::of_reader(File::open(&real)?)?.to_string());
         for file in [&program, &real] {
-            self.expose(&installation(file));
+            self.install(&installation(file), &program);
         }
-        program.parent().filter(|_| !name.contains('/')).inspect(|folder| self.search(folder));
         Ok(program)
+    }
+
+    /// Lets jobs run `program`, which was installed to `folder`. If it is replaced, the run stops.
+    pub fn install(&mut self, folder: &Path, program: &Path) {
+        if self.image.is_none() {
+            self.expose(folder);
+            self.programs.watch(program);
+        }
     }
 
     /// Lets jobs read `path`, under this name and its real one.
@@ -264,7 +301,10 @@ impl Toolchain {
 
     /// Runs one of the user's own tools, never a candidate.
     fn ask(&self, program: &Path, arguments: &[&str], remedy: &str) -> Result<String> {
-        let mut command = std::process::Command::new(program);
+        let mut command = match &self.image {
+            Some(image) => image.command(program),
+            None => std::process::Command::new(program),
+        };
         command
             .args(arguments)
             .current_dir(&self.asked_in)
@@ -279,18 +319,21 @@ impl Toolchain {
             false => Err(failed(&String::from_utf8_lossy(&output.stderr))),
         }
     }
-}
 
-fn locate(name: &str, remedy: &str) -> Result<PathBuf> {
-    let is_program = |path: &PathBuf| {
-        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&path)
-        .map(|folder| folder.join(name))
-        .filter(|path| path.is_absolute())
-        .find(is_program);
-    found.ok_or_else(|| Error::input(format!("`{name}` was not found"), remedy))
+    fn locate(&self, name: &str, remedy: &str) -> Result<PathBuf> {
+        let Some(image) = self.image() else {
+            return find_program(name)
+                .ok_or_else(|| Error::input(format!("`{name}` was not found"), remedy));
+        };
+        let found = self.ask(
+            Path::new("/bin/sh"),
+            &["-c", FIND_IN_IMAGE, name],
+            "The image needs /bin/sh.",
+        )?;
+        let missing =
+            || Error::input(format!("the image {image} has no `{name}`"), "Build one that has it.");
+        found.lines().next().map(PathBuf::from).ok_or_else(missing)
+    }
 }
 
 /// The folder that a program was installed to, if that holds nothing else; otherwise the program.

@@ -1,15 +1,18 @@
 //! A private temporary folder for one controller.
 //!
-//! It is not under the user's home: build tools look for settings in every folder above their own.
+//! Builds are not under the user's home: their tools look for settings in every folder above their own.
 
 use std::fs::{self, DirBuilder, File};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hardwon_core::{Context, Digest, Result};
-use hardwon_sandbox::remove_tree;
+use hardwon_core::{Context, Digest, Error, Result};
+use hardwon_sandbox::{Ending, Receipt, remove_tree};
 
+use crate::{MIB, last_words};
+
+const FULL: &str = "No space left on device";
 const PREFIX: &str = "hardwon-work-";
 /// A folder younger than this may be one whose owner is about to lock it.
 const GRACE: Duration = Duration::from_secs(60);
@@ -22,11 +25,11 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Creates the folder for `name`, which no live controller may be using. The same name gives
+    /// Creates the folder for `name` in `root`, which no live controller may be using. The same name gives
     /// the same path, which keeps build caches valid.
-    pub fn create(name: Digest) -> Result<Self> {
-        let temporary = fs::canonicalize(std::env::temp_dir())
-            .context(|| "the temporary folder is missing".into())?;
+    pub fn create(root: &Path, name: Digest) -> Result<Self> {
+        let temporary = fs::canonicalize(root)
+            .context(|| format!("the folder {} is missing", root.display()))?;
         let path = temporary.join(format!("{PREFIX}{}", name.short()));
         for entry in fs::read_dir(&temporary).into_iter().flatten().flatten() {
             let is_old = |folder: &fs::Metadata| {
@@ -59,6 +62,24 @@ impl Workspace {
         let folder = self.path.join(name);
         fs::create_dir_all(&folder).context(|| format!("could not create {}", folder.display()))?;
         Ok(folder)
+    }
+
+    /// Fails if the job may have failed for want of room on this disk, which no candidate is blamed for.
+    pub(crate) fn check_room(&self, receipt: &Receipt) -> Result<()> {
+        if receipt.ending.is_success() || matches!(receipt.ending, Ending::Exceeded(_)) {
+            return Ok(());
+        }
+        let disk = rustix::fs::statvfs(&self.path).map_err(std::io::Error::from)?;
+        let free = disk.f_bavail.saturating_mul(disk.f_frsize);
+        // A tool often removes what it couldn't finish.
+        let says_so = || last_words(receipt, 1 << 16).is_ok_and(|words| words.contains(FULL));
+        match free < MIB || free < 1024 * MIB && says_so() {
+            true => Err(Error::infrastructure(format!(
+                "a job failed in {}: {FULL}",
+                self.path.display()
+            ))),
+            false => Ok(()),
+        }
     }
 }
 

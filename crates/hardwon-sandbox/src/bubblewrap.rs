@@ -1,8 +1,7 @@
 //! The command line that puts a launcher in fresh namespaces.
 
-use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use crate::view::DEVICES;
@@ -25,12 +24,6 @@ const DESCRIPTOR_LINKS: &[(&str, &str)] = &[
     ("/proc/self/fd/2", "/dev/stderr"),
 ];
 
-pub(crate) fn find() -> Option<PathBuf> {
-    std::env::split_paths(&std::env::var_os("PATH")?)
-        .map(|folder| folder.join("bwrap"))
-        .find(|path| path.is_absolute() && path.is_file())
-}
-
 pub(crate) fn command(bwrap: &Path, launcher: &Path, site: &Site) -> Command {
     let mut command = Command::new(bwrap);
     command.args(["--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts"]);
@@ -44,10 +37,7 @@ pub(crate) fn command(bwrap: &Path, launcher: &Path, site: &Site) -> Command {
         command.arg("--unshare-user");
     }
 
-    let mut read: BTreeSet<&Path> = site.read.iter().map(PathBuf::as_path).collect();
-    if !read.iter().any(|shown| launcher.starts_with(shown)) {
-        read.insert(launcher);
-    }
+    let read = site.read_with(launcher);
     for &path in &read {
         // A link such as /lib -> usr/lib is cheaper to repeat than to mount.
         match fs::read_link(path) {

@@ -35,10 +35,10 @@ impl Captured {
         Ok(Self { file, length })
     }
 
-    /// A stream that holds `bytes`.
-    pub fn of(bytes: &[u8]) -> io::Result<Self> {
-        let file = memory_file()?;
-        file.write_all_at(bytes, 0)?;
+    /// A stream that holds all that `reader` gives.
+    pub fn of(mut reader: impl Read) -> io::Result<Self> {
+        let mut file = memory_file()?;
+        io::copy(&mut reader, &mut file)?;
         Self::new(file, u64::MAX)
     }
 

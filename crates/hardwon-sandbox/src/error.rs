@@ -6,6 +6,9 @@ pub enum Error {
     /// No backend works on this machine.
     #[error("no sandbox works here: {0}")]
     Unavailable(String),
+    /// Podman has no such image, or can't be used.
+    #[error("the image can't be used: {0}")]
+    Image(String),
     /// A limit didn't hold when it was tried, or was never tried.
     #[error("the sandbox is not qualified: {0}")]
     Unqualified(String),

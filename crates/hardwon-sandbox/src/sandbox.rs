@@ -9,11 +9,12 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use crate::captured::{memory_file, sealed_copy};
+use crate::enclosure::Enclosure;
 use crate::identity::Identities;
 use crate::station::{Access, Station};
 use crate::view::View;
 use crate::wire::{Report, Streams};
-use crate::{Captured, Ending, Error, Job, Qualification, Receipt, bubblewrap};
+use crate::{Captured, Ending, Error, Image, Job, Qualification, Receipt};
 
 const MAX_IDLE_LAUNCHERS: usize = 16;
 
@@ -25,14 +26,13 @@ pub enum Backend {
     Bubblewrap,
     /// Landlock, seccomp, resource limits and a watchdog. Needs no namespace and no other program.
     Landlock,
+    /// A rootless container of [`Config::image`] around all that.
+    Podman,
 }
 
 impl fmt::Display for Backend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Bubblewrap => "bubblewrap",
-            Self::Landlock => "landlock",
-        })
+        self.serialize(f)
     }
 }
 
@@ -43,6 +43,8 @@ pub struct Config {
     pub launcher: PathBuf,
     /// The backend to insist on. By default, bubblewrap where it works and otherwise Landlock.
     pub backend: Option<Backend>,
+    /// The image for [`Backend::Podman`].
+    pub image: Option<Image>,
     /// A private folder in which scratch folders are made.
     pub scratch_root: PathBuf,
     /// Paths that no job may see, even inside a folder that it may read.
@@ -55,7 +57,7 @@ pub struct Config {
 #[derive(Debug)]
 pub struct Sandbox {
     pub(crate) config: Config,
-    bwrap: Option<PathBuf>,
+    enclosure: Enclosure,
     view: View,
     identities: Identities,
     pub(crate) qualification: OnceLock<Qualification>,
@@ -85,13 +87,9 @@ impl Sandbox {
     }
 
     fn with_backend(config: Config, backend: Backend) -> Result<Self, Error> {
-        let missing = || Error::Unavailable("bwrap is not on the PATH".into());
         let sandbox = Self {
-            bwrap: match backend {
-                Backend::Bubblewrap => Some(bubblewrap::find().ok_or_else(missing)?),
-                Backend::Landlock => None,
-            },
-            view: View::new(&config.hidden)?,
+            enclosure: Enclosure::of(backend, &config)?,
+            view: View::new(&config.hidden, backend != Backend::Podman)?,
             identities: Identities::for_this_process(),
             qualification: OnceLock::new(),
             failed_clean_up: OnceLock::new(),
@@ -104,7 +102,7 @@ impl Sandbox {
 
     /// The backend in use.
     pub fn backend(&self) -> Backend {
-        if self.bwrap.is_some() { Backend::Bubblewrap } else { Backend::Landlock }
+        self.enclosure.backend()
     }
 
     /// Makes one file or folder the property of the jobs that get it in [`Job::write`].
@@ -176,7 +174,7 @@ impl Sandbox {
         let identity =
             if job.write.is_empty() { self.identities.next() } else { self.identities.owner };
         let read = self.view.readable(&job.read)?;
-        Ok(Station::start(&self.config, self.bwrap.as_deref(), access, read, identity)?)
+        Ok(Station::start(&self.config, &self.enclosure, access, read, identity)?)
     }
 
     /// Returns the launcher that has to make room, if one has to.

@@ -9,7 +9,7 @@ use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -17,9 +17,10 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::captured::memory_file;
+use crate::enclosure::Enclosure;
 use crate::identity::Identity;
 use crate::wire::{self, Report, Site, Streams};
-use crate::{Backend, Captured, Config, Job, bubblewrap, launcher, remove_tree};
+use crate::{Captured, Config, Job, remove_tree};
 
 /// How long past a job's limit a launcher may stay silent before it counts as broken.
 const GRACE: Duration = Duration::from_secs(30);
@@ -61,7 +62,7 @@ impl Station {
     /// `read` is all that its jobs may read, the system's own paths included.
     pub fn start(
         config: &Config,
-        bwrap: Option<&Path>,
+        enclosure: &Enclosure,
         access: Access,
         read: Vec<PathBuf>,
         identity: Identity,
@@ -76,23 +77,18 @@ impl Station {
             .map(|(path, _)| path.clone())
             .chain([scratch.path().to_owned()])
             .collect();
-        let backend = if bwrap.is_some() { Backend::Bubblewrap } else { Backend::Landlock };
+        let backend = enclosure.backend();
         let site = Site { read, write, scratch: scratch.path().to_owned(), backend, identity };
         let (fresh_scratch, complaints) = (stamp(scratch.path())?, memory_file()?);
         let (socket, launchers_end) = UnixStream::pair()?;
-        let process = match bwrap {
-            Some(bwrap) => bubblewrap::command(bwrap, &config.launcher, &site),
-            None => Command::new(&config.launcher),
-        }
-        .arg(launcher::COMMAND)
-        .current_dir("/")
-        .env_clear()
-        .stdin(OwnedFd::from(launchers_end))
-        .stdout(Stdio::null())
-        .stderr(complaints.try_clone()?)
-        // Ctrl-C must not reach the launcher, which has to outlive a job to kill it.
-        .process_group(0)
-        .spawn()?;
+        let process = enclosure
+            .launcher(&config.launcher, &site)
+            .stdin(OwnedFd::from(launchers_end))
+            .stdout(Stdio::null())
+            .stderr(complaints.try_clone()?)
+            // Ctrl-C must not reach the launcher, which has to outlive a job to kill it.
+            .process_group(0)
+            .spawn()?;
         // If the launcher has failed already, its first job will tell.
         let _ = wire::send(&socket, &site);
         Ok(Self { access, process, socket, complaints, scratch: scratch.keep(), fresh_scratch })

@@ -27,11 +27,12 @@ pub(crate) struct View {
 }
 
 impl View {
-    pub fn new(hidden: &[PathBuf]) -> Result<Self, Error> {
+    /// An image brings a system of its own.
+    pub fn new(hidden: &[PathBuf], shows_system: bool) -> Result<Self, Error> {
         let hidden = hidden.iter().flat_map(fs::canonicalize).collect();
         let mut view = Self { system: Vec::new(), hidden };
         let mut system = Vec::new();
-        for path in SYSTEM.iter().map(Path::new).filter(|path| path.exists()) {
+        for path in SYSTEM.iter().map(Path::new).filter(|path| shows_system && path.exists()) {
             view.add(path, &mut system)?;
         }
         view.system = system;
@@ -83,7 +84,7 @@ mod tests {
             fs::create_dir_all(at(folder)).unwrap();
         }
         std::os::unix::fs::symlink(at("project/sealed"), at("link")).unwrap();
-        let view = View::new(&[at("project/sealed")]).unwrap();
+        let view = View::new(&[at("project/sealed")], true).unwrap();
 
         let mut shown = view.readable(&[root.path().to_owned()]).unwrap();
         shown.retain(|path| path.starts_with(root.path()));

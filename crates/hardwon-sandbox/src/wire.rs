@@ -3,12 +3,13 @@
 //! They travel on one socket, which is also the job's lifeline: when the controller's end
 //! closes, for whatever reason, the launcher kills the job.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, IoSlice, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
@@ -28,6 +29,14 @@ pub(crate) struct Site {
     pub scratch: PathBuf,
     pub backend: Backend,
     pub identity: Identity,
+}
+
+impl Site {
+    /// What has to be mounted for reading.
+    pub fn read_with<'a>(&'a self, launcher: &'a Path) -> BTreeSet<&'a Path> {
+        let is_shown = self.read.iter().any(|shown| launcher.starts_with(shown));
+        self.read.iter().map(PathBuf::as_path).chain((!is_shown).then_some(launcher)).collect()
+    }
 }
 
 #[derive(Serialize, Deserialize)]

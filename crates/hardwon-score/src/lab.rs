@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use hardwon_core::{
     Blobs, Brief, Calibration, Digest, EditPolicy, Judged, Proposal, Reader, Result, Snapshot, Task,
 };
-use hardwon_jobs::{Command, Host, MAX_CASE_BYTES, MIB, Runner, cores, refuse_copies};
-use hardwon_sandbox::{Job, Limits, Resident};
+use hardwon_jobs::{Command, Host, MAX_CASE_BYTES, MIB, Resident, Runner, cores, refuse_copies};
+use hardwon_sandbox::{Job, Limits};
 use hardwon_source::Blocks;
 
 use crate::Project;
@@ -47,9 +47,9 @@ impl Project {
             .map(|folder| root.join(folder))
             .chain([root.join(".git")])
             .collect();
-        let runner = Runner::new(host, &self.sandbox, Digest::random(), hidden)?;
+        let runner = Runner::new(host, &self.sandbox, &self.toolchain, Digest::random(), hidden)?;
         let [original, candidate] =
-            [runner.workspace().folder("original")?, runner.workspace().folder("candidate")?]
+            [runner.shared().folder("original")?, runner.shared().folder("candidate")?]
                 .map(|folder| Mutex::new(Stage::new(folder)));
         Ok(Arc::new(Lab {
             project: self,

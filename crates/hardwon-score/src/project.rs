@@ -96,7 +96,7 @@ impl Project {
             ));
         }
 
-        let mut toolchain = Toolchain::new(root);
+        let mut toolchain = Toolchain::new(root, &sandbox)?;
         toolchain.prefer_virtual_environment(root);
         if build.iter().flat_map(Command::mentions).any(|word| word == "rustc" || word == "cargo") {
             toolchain.add_rust()?;

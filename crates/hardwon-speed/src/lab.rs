@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use hardwon_core::{
     Artifact, Blobs, Digest, Finding, Metric, Reader, Result, Snapshot, Task, Verifier, Work,
 };
-use hardwon_jobs::{Command, Host, MAX_CASE_BYTES, MIB, Runner, cores, refuse_copies};
-use hardwon_sandbox::{Job, Limits, Resident};
+use hardwon_jobs::{Command, Host, MAX_CASE_BYTES, MIB, Resident, Runner, cores, refuse_copies};
+use hardwon_sandbox::{Job, Limits};
 use hardwon_source::{Rules, Surface};
 
 use crate::Project;
@@ -78,14 +78,14 @@ impl Project {
             .chain([root.join(".git")])
             .chain(Some(root.join(".env")).filter(|file| file.is_file()))
             .collect();
-        let runner = Runner::new(host, &self.sandbox, cache.name(), hidden)?;
+        let runner = Runner::new(host, &self.sandbox, &self.toolchain, cache.name(), hidden)?;
         Ok(Arc::new(Lab {
             bench: Mutex::new(Bench::new(cache, baseline.clone(), &self, runner.workspace())?),
-            trees: Mutex::new(Trees::new(runner.workspace().folder("trees")?)),
+            trees: Mutex::new(Trees::new(runner.shared().folder("trees")?)),
             environment: self.toolchain.environment(None),
             home: host.home.clone(),
             roslyn: Mutex::default(),
-            workers: cores().min(MAX_WORKERS),
+            workers: runner.width().min(MAX_WORKERS),
             project: self,
             surface,
             runner,

@@ -109,7 +109,7 @@ impl Project {
             Survey { settings: &settings, files: &files, editable, words: commands.words() };
         let frozen = commands.harness_files(&survey);
 
-        let mut toolchain = Toolchain::new(&origin.files);
+        let mut toolchain = Toolchain::new(&origin.files, &sandbox)?;
         toolchain.prefer_virtual_environment(root);
         let kit = Kit::new(&survey, &mut toolchain)?;
         commands.complete(&kit, &files, &mut toolchain)?;

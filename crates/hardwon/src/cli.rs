@@ -39,6 +39,9 @@ pub struct Global {
     /// Act on this run, given by number or folder, and not on the newest
     #[arg(long, global = true, value_name = "RUN")]
     run: Option<String>,
+    /// Agree to what the task file asks: where source and the API key go, and what a cluster runs
+    #[arg(long, global = true)]
+    consent: bool,
 }
 
 #[derive(Subcommand)]
@@ -50,7 +53,7 @@ enum Command {
     /// Qualify the sandbox, build and test the baseline, and measure noise. Calls no model
     Check,
     /// Search within the budget, then confirm the finalist. Continues an interrupted search
-    Run(commands::Generating),
+    Run(commands::NewRun),
     /// Put one change from anywhere through every gate
     Prove(commands::prove::Args),
     /// Write the packet that a proposer would get
@@ -58,7 +61,7 @@ enum Command {
     /// Take a patch, a reply or a whole decoder as one proposal
     Submit(commands::submit::Args),
     /// Ask the proposer once, and leave its proposal waiting for review
-    Propose(commands::Generating),
+    Propose(commands::NewRun),
     /// Read, approve or reject a proposal that is waiting
     #[command(subcommand)]
     Review(commands::review::Action),
@@ -82,13 +85,13 @@ enum Command {
     Export(commands::export::Args),
     /// Run an exported decoder on an instance, with no model or run folder
     Replay(commands::replay::Args),
-    /// Solve a knapsack, scheduling, set-cover or TSP instance. Calls no model
+    /// Solve a knapsack, scheduling, set-cover or TSP instance, or a linear model. Calls no model
     Solve(commands::solve::Args),
 }
 
 impl Cli {
     pub fn run(self, console: &Console) -> Result<Outcome> {
-        let Global { folder, run, .. } = self.global;
+        let Global { folder, run, consent, .. } = self.global;
         let started_in = std::env::current_dir()?;
         if let Some(folder) = &folder {
             let refuse = |error| {
@@ -99,8 +102,13 @@ impl Cli {
             };
             std::env::set_current_dir(folder).map_err(refuse)?;
         }
-        let context =
-            &Context { root: std::env::current_dir()?, started_in, run, console: console.clone() };
+        let context = &Context {
+            root: std::env::current_dir()?,
+            started_in,
+            run,
+            consents: consent,
+            console: console.clone(),
+        };
         match self.command {
             Command::Demo(args) => commands::demo::run(args, context),
             Command::Init(args) => commands::init::run(args, context),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use hardwon_core::{Cost, Error, Ledger, Result, unit};
 use hardwon_decoders::{DecoderSettings, Preset};
-use hardwon_jobs::{SandboxSettings, read_limited};
+use hardwon_jobs::{ClusterSettings, SandboxSettings, read_limited};
 use hardwon_propose::ProposerSettings;
 use hardwon_score::ScoreSettings;
 use hardwon_speed::SpeedSettings;
@@ -29,6 +29,8 @@ pub struct TaskFile {
     pub budget: BudgetSettings,
     /// The sandbox and its limits.
     pub sandbox: SandboxSettings,
+    /// Where candidates are run, if not on this machine.
+    pub cluster: Option<ClusterSettings>,
 }
 
 /// The table that says what to improve.
@@ -57,6 +59,7 @@ struct Tables {
     budget: BudgetSettings,
     #[serde(default)]
     sandbox: SandboxSettings,
+    cluster: Option<ClusterSettings>,
 }
 
 /// The `[budget]` table.
@@ -178,8 +181,17 @@ impl TaskFile {
 
     /// Parses and checks the text of a task file.
     pub fn parse(text: &str) -> Result<Self> {
-        let Tables { speed, decoder, score, proposer, proposers, search, mut budget, sandbox } =
-            toml::from_str(text).map_err(|error| explain(&error, text))?;
+        let Tables {
+            speed,
+            decoder,
+            score,
+            proposer,
+            proposers,
+            search,
+            mut budget,
+            sandbox,
+            cluster,
+        } = toml::from_str(text).map_err(|error| explain(&error, text))?;
         if decoder.as_ref().is_some_and(|decoder| decoder.preset == Some(Preset::Pilot)) {
             budget.cpu_minutes.get_or_insert(20.0);
             budget.control_cpu_minutes.get_or_insert(10.0);
@@ -199,6 +211,7 @@ impl TaskFile {
                 search,
                 budget,
                 sandbox,
+                cluster,
             }
             .validated(),
             (first, _) => Err(Error::input(
@@ -218,6 +231,7 @@ impl TaskFile {
         }
         self.budget.validate()?;
         self.sandbox.validate()?;
+        self.cluster.iter().try_for_each(ClusterSettings::validate)?;
         for proposer in &self.proposers {
             proposer.validate()?;
             if !proposer.bounds_tokens()

@@ -1,11 +1,11 @@
-//! The user's permission to send source somewhere. It is kept outside the project, so a cloned
-//! task file can't grant it.
+//! The user's permission to send source somewhere, or to run a command unconfined. It is kept
+//! outside the project, so a cloned task file can't grant it.
 
 use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
-use hardwon_core::{Context, Digest, Result};
+use hardwon_core::{Context, Digest, Error, Result};
 use hardwon_propose::ProposerSettings;
 
 use crate::Project;
@@ -13,7 +13,7 @@ use crate::Project;
 /// What the user is asked to agree to, for exactly one project and set of settings.
 #[derive(Debug)]
 pub struct Consent {
-    /// Where source and which key will go.
+    /// What will be done, such as where source and which key will go.
     pub statement: String,
     record: PathBuf,
 }
@@ -31,12 +31,34 @@ impl Consent {
         if !read.is_empty() {
             statement += &format!("\nJobs can also read {read:?}, and diagnostics may quote that.");
         }
-        let record = project
-            .home
-            .path()
-            .join("consent")
-            .join(Digest::of_value(&(&statement, proposer)).to_string());
-        Some(Self { statement, record })
+        Some(Self::new(project, statement, proposer))
+    }
+
+    /// What the task's cluster needs agreed, if anything.
+    pub fn needed_for_cluster(project: &Project) -> Option<Self> {
+        let lines = project.file.cluster.as_ref()?.unconfined();
+        let statement = format!(
+            "For the task in {}, Slurm will use these as you, outside any sandbox:\n  {}",
+            project.root.display(),
+            lines.join("\n  ")
+        );
+        (!lines.is_empty()).then(|| Self::new(project, statement, &lines))
+    }
+
+    fn new(project: &Project, statement: String, settings: &impl serde::Serialize) -> Self {
+        let name = Digest::of_value(&(&statement, settings)).to_string();
+        Self { statement, record: project.home.path().join("consent").join(name) }
+    }
+
+    /// Fails unless the user has agreed.
+    pub fn require(&self) -> Result<()> {
+        let message = format!(
+            "nothing was sent, since that needs your consent. {}",
+            self.statement.replace('\n', " ")
+        );
+        let refusal =
+            || Error::input(message, "If you agree, run the command again with --consent.");
+        self.is_given().then_some(()).ok_or_else(refusal)
     }
 
     /// Whether the user has agreed to exactly this before.

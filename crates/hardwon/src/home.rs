@@ -1,6 +1,6 @@
 //! Where runs, consent and history live: outside every project.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -89,6 +89,16 @@ impl Home {
                 "Give a run's number or its folder, as `hardwon status` shows them.",
             )
         })
+    }
+
+    /// Held while a run is chosen, so that two controllers that start together don't open one each.
+    pub(crate) fn lock_runs(&self, project: &Path) -> Result<File> {
+        let folder = self.runs_folder(project);
+        let lock = || {
+            DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+            File::open(&folder).and_then(|lock| lock.lock().map(|()| lock))
+        };
+        lock().context(|| format!("could not use {}", folder.display()))
     }
 
     /// A free name for a project's next run.

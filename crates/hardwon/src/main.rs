@@ -19,7 +19,7 @@ use crate::console::Console;
 use crate::outcome::Outcome;
 
 fn main() -> ExitCode {
-    hardwon_sandbox::serve_hidden_commands();
+    hardwon_jobs::serve_hidden_commands();
     hardwon_decoders::serve_hidden_commands();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,

@@ -6,6 +6,7 @@ use hardwon_core::{
     Cost, Error, ErrorKind, Generation, Journal, Ledger, Observer, Proposer, Purpose, Reply,
     Request, Result, Setback,
 };
+use hardwon_jobs::Host;
 use hardwon_sandbox::remove_tree;
 use hardwon_speed::scaffold::Size;
 
@@ -22,7 +23,11 @@ impl Project {
         };
         self.in_passing(observer, |journal| {
             let baseline = journal.baseline(|blobs| project.capture().snapshot(blobs))?;
-            let lab = project.into_lab(&baseline, &self.host(), journal.blobs())?;
+            let lab = project.into_lab(
+                &baseline,
+                &Host { cluster: None, ..self.host() },
+                journal.blobs(),
+            )?;
             let chosen = journal.spend(
                 Purpose::SetUp,
                 "sizing the cases",

@@ -30,6 +30,13 @@ impl Observer for Progress {
                     runtime["sandbox"]["backend"].as_str().unwrap_or_default()
                 )
             }
+            Event::Joined { node, runtime } => format!(
+                "  The Slurm job {node} has {}, with its limits tried",
+                runtime["sandbox"]["backend"].as_str().unwrap_or_default()
+            ),
+            Event::Lost { node, cause } => format!(
+                "  The Slurm job {node} is lost, and its work is charged as unknown: {cause}"
+            ),
             Event::Calibrated { finding, .. } => {
                 let warnings =
                     finding.warnings.iter().map(|warning| format!("\n  warning: {warning}"));

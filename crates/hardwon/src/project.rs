@@ -16,7 +16,7 @@ use hardwon_speed::{Origin, Scope};
 use serde_json::{Value, json};
 
 use crate::kind::Inspected;
-use crate::{Home, TASK_FILE, TaskFile, TaskSettings};
+use crate::{Consent, Home, TASK_FILE, TaskFile, TaskSettings};
 
 const CATALOG_CPU_SECONDS: f64 = 30.0;
 
@@ -99,8 +99,10 @@ impl Project {
                 "Set scope to \"private\". `prove --any` admits any change for one proof.",
             ));
         }
+        Consent::needed_for_cluster(self).map_or(Ok(()), |consent| consent.require())?;
         let inspected = self.inspect()?;
         let task = self.identity(inspected.identity())?;
+        let choosing = self.home.lock_runs(&self.root)?;
         let under_way = match opening {
             Opening::Existing(folder) => Some(folder.clone()),
             Opening::Search => self.search_under_way(&task, &inspected)?,
@@ -110,6 +112,7 @@ impl Project {
             Some(folder) => Journal::open(folder, observer)?,
             None => self.create(opening, task.clone(), observer)?,
         };
+        drop(choosing);
         check_can_go_on(&journal.state(), &task)?;
         let baseline = journal.baseline(|blobs| inspected.snapshot(blobs))?;
 
@@ -134,6 +137,7 @@ impl Project {
         Host {
             launcher: self.launcher.clone(),
             home: self.home.path().to_owned(),
+            cluster: self.file.cluster.clone(),
             interrupt: self.interrupt.clone(),
         }
     }
@@ -160,6 +164,8 @@ impl Project {
         task["proposers"] = json!(self.file.proposers);
         task["search"] = json!(self.file.search);
         task["budget"] = json!(self.file.budget);
+        // Calibration holds for one kind of machine. How many, and for how long, may change.
+        task["cluster"] = json!(self.file.cluster.as_ref().map(|cluster| [&cluster.partition]));
         Ok(task)
     }
 

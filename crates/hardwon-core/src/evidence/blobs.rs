@@ -74,7 +74,7 @@ impl Blobs {
         match self.database.as_ref().filter(|_| bytes.len() <= pack::MAX_BYTES) {
             _ if stored.known.contains(&digest) || stored.recent.contains_key(&digest) => {}
             Some(database) => {
-                stored.pack.put(&*database.write()?, digest, bytes)?;
+                database.write(|connection| stored.pack.put(connection, digest, bytes))?;
                 stored.remember(digest, bytes);
                 stored.unflushed.push((digest, false));
             }

@@ -90,6 +90,10 @@ pub enum Event {
     Settled { id: u64, charge: Totals },
     /// The sandbox and runtime were qualified.
     Qualified { runtime: Value },
+    /// A node of a cluster qualified its own sandbox.
+    Joined { node: String, runtime: Value },
+    /// A job on that node gave no receipt.
+    Lost { node: String, cause: String },
     /// A stage checked and measured the baseline.
     Calibrated { stage: String, finding: Finding },
     /// The baseline passed, and room was set aside for the confirmation.

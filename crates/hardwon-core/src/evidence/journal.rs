@@ -3,8 +3,8 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::SystemTime;
 
+use super::clock::Clock;
 use super::log::FILES;
 use super::{create_private_folder, refuse_link};
 use crate::{
@@ -38,6 +38,7 @@ pub struct Journal {
     folder: PathBuf,
     blobs: Blobs,
     log: Evidence,
+    clock: Clock,
     state: Mutex<State>,
     observer: Arc<dyn Observer>,
     glanced_at: Mutex<f64>,
@@ -59,7 +60,7 @@ impl Journal {
         let event = Event::Opened { format: FORMAT, charter };
         let record = Record {
             sequence: 1,
-            time: now(),
+            time: Clock::starting_after(0.0).now(),
             previous: Digest::default(),
             files: Vec::new(),
             event,
@@ -83,13 +84,14 @@ impl Journal {
     }
 
     fn locked(folder: &Path, lock: File, observer: Arc<dyn Observer>) -> Result<Self> {
-        let log = Evidence::open(folder)?;
-        let (blobs, state) = (log.blobs()?, Mutex::new(log.state()?));
+        let log = Evidence::open_in_place(folder)?;
+        let (blobs, state) = (log.blobs()?, log.state()?);
         let journal = Self {
             folder: folder.to_owned(),
             blobs,
             log,
-            state,
+            clock: Clock::starting_after(state.updated_at),
+            state: Mutex::new(state),
             observer,
             glanced_at: Mutex::default(),
             _lock: lock,
@@ -164,11 +166,24 @@ impl Journal {
         maximum: Cost,
         step: impl FnOnce(&Work) -> Result<T, E>,
     ) -> Result<T, E> {
-        let work = Work::new(self, maximum);
+        let purpose = self.state().ledger.purpose_of(id).expect("the reservation is open");
+        let work = Work::new(self, purpose, maximum);
         let result = step(&work);
         self.append(Event::Settled { id, charge: work.settlement() })?;
         self.check_not_halted()?;
         result
+    }
+
+    /// Charges `maximum` as unknown under a reservation of its own, if the budget has room for one.
+    pub(crate) fn write_off(&self, purpose: Purpose, label: &str, maximum: &Cost) -> Result<bool> {
+        let state = self.state_mut();
+        if state.ledger.check_room(purpose, label, maximum).is_err() {
+            return Ok(false);
+        }
+        let (id, label, unknown) = (state.ledger.next_reservation(), label.into(), maximum.clone());
+        self.record(state, Event::Reserved { id, purpose, label, maximum: maximum.clone() })?;
+        self.append(Event::Settled { id, charge: Totals { unknown, ..Totals::default() } })?;
+        Ok(true)
     }
 
     /// As much of `maximum` as is left. It is for work that can hold itself to a smaller limit.
@@ -188,7 +203,7 @@ impl Journal {
 
     pub(crate) fn check_time(&self, purpose: Purpose, label: &str, seconds: f64) -> Result<()> {
         let state = self.state();
-        let elapsed = now().max(state.updated_at) - state.opened_at;
+        let elapsed = self.clock.now() - state.opened_at;
         let needed = match purpose {
             Purpose::Saving => f64::NEG_INFINITY,
             Purpose::Proposal => elapsed + seconds + state.held_seconds,
@@ -228,7 +243,7 @@ impl Journal {
 
     fn record(&self, mut state: MutexGuard<State>, event: Event) -> Result<()> {
         state.check(&event).map_err(Error::infrastructure)?;
-        let (sequence, time) = (state.events + 1, now().max(state.updated_at));
+        let (sequence, time) = (state.events + 1, self.clock.now());
         let record =
             Record { sequence, time, previous: state.head, files: self.blobs.flush()?, event };
         let digest = self.log.append(&record)?;
@@ -279,8 +294,4 @@ fn lock(folder: &Path) -> Result<File> {
     }
     Err(Error::infrastructure(format!("the run {} is locked by another hardwon", folder.display()))
         .remedy("Wait for that one to end. `hardwon status` works meanwhile."))
-}
-
-fn now() -> f64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as f64 / 1e3
 }

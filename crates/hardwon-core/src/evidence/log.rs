@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::database::Database;
 use super::{pack, refuse_link};
 use crate::digest::to_json;
-use crate::{Blobs, Digest, Error, Event, FORMAT, Glance, Result, State};
+use crate::{Blobs, Digest, Error, ErrorKind, Event, FORMAT, Glance, Result, State};
 
 /// Records that are read at once.
 const PAGE: u32 = 512;
@@ -50,6 +50,15 @@ pub struct Evidence {
 impl Evidence {
     /// Opens the run in `folder`.
     pub fn open(folder: &Path) -> Result<Self> {
+        Self::open_in_place(folder).or_else(|error| match error.kind {
+            ErrorKind::Infrastructure => Database::open_copy(&folder.join(DATABASE))
+                .map(|database| Self { folder: folder.to_owned(), database })
+                .map_err(|_| error),
+            _ => Err(error),
+        })
+    }
+
+    pub(super) fn open_in_place(folder: &Path) -> Result<Self> {
         refuse_link(folder)?;
         if folder.join(DATABASE).symlink_metadata().is_err() {
             return Err(Error::evidence(format!("{} has no {DATABASE}", folder.display())));
@@ -97,10 +106,11 @@ impl Evidence {
     }
 
     pub(super) fn save_glance(&self, state: &State) -> Result<()> {
-        self.database
-            .write()?
-            .execute("REPLACE INTO glance VALUES (1, ?1)", [to_json(&Glance::from(state))])?;
-        Ok(())
+        let summary = to_json(&Glance::from(state));
+        self.database.write(|connection| {
+            connection.execute("REPLACE INTO glance VALUES (1, ?1)", [summary])?;
+            Ok(())
+        })
     }
 
     fn page(&self, after: u32) -> Result<Vec<(u32, String, Vec<u8>)>> {
@@ -171,11 +181,12 @@ impl Evidence {
     pub(super) fn append(&self, record: &Record) -> Result<Digest> {
         let text = to_json(record);
         let digest = Digest::of(&text);
-        self.database
-            .write()?
-            .prepare_cached("INSERT INTO events VALUES (?1, ?2, ?3)")?
-            .execute(params![record.sequence, text, digest.bytes()])?;
-        Ok(digest)
+        self.database.write(|connection| {
+            connection
+                .prepare_cached("INSERT INTO events VALUES (?1, ?2, ?3)")?
+                .execute(params![record.sequence, text, digest.bytes()])?;
+            Ok(digest)
+        })
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod audit;
 mod blobs;
+mod clock;
 mod database;
 mod event;
 mod glance;

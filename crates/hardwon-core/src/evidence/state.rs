@@ -139,7 +139,11 @@ impl State {
             ) => true,
             (Event::Reserved { purpose: Purpose::Proposal, .. }, phase) => phase == Searching,
             (
-                Event::Reserved { .. } | Event::Qualified { .. } | Event::Halted { .. },
+                Event::Reserved { .. }
+                | Event::Qualified { .. }
+                | Event::Joined { .. }
+                | Event::Lost { .. }
+                | Event::Halted { .. },
                 Preparing | Searching | Confirming,
             ) => true,
             (Event::Started { attempt, .. }, Searching) => {
@@ -202,7 +206,10 @@ impl State {
 
     fn apply(&mut self, event: Event) {
         match event {
-            Event::Opened { .. } | Event::TryFailed { .. } => {}
+            Event::Opened { .. }
+            | Event::TryFailed { .. }
+            | Event::Joined { .. }
+            | Event::Lost { .. } => {}
             Event::Qualified { runtime } => self.runtime = runtime,
             Event::Captured { baseline } => self.search.baseline = baseline,
             Event::Reserved { id, purpose, maximum, label } => {

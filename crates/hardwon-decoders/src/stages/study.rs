@@ -158,7 +158,7 @@ impl SealedVerifier for Study {
         // One more for fixed keys, and one for a reference.
         Ok((
             lab.most_for(sizes.into_iter(), seeded + 2, typical) + &Cost::cpu(anchors),
-            seconds / hardwon_jobs::cores() as f64,
+            seconds / lab.bench.runner.width() as f64,
         ))
     }
 

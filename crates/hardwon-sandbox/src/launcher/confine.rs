@@ -42,7 +42,7 @@ pub(super) fn seconds(clock: ClockId) -> f64 {
 
 impl Confinement {
     pub fn new(site: Site) -> io::Result<Self> {
-        let (abi, in_namespaces) = (files::landlock_abi(), site.backend == Backend::Bubblewrap);
+        let (abi, in_namespaces) = (files::landlock_abi(), site.backend != Backend::Landlock);
         let ruleset = match abi {
             files::OLDEST_USABLE_ABI.. => files::ruleset(&site).map_err(io::Error::other)?,
             _ => None,

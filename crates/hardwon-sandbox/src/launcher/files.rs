@@ -10,6 +10,7 @@ use landlock::{
 };
 
 use super::checked;
+use crate::Backend;
 use crate::view::DEVICES;
 use crate::wire::Site;
 
@@ -29,12 +30,14 @@ pub(super) fn ruleset(site: &Site) -> Result<Option<OwnedFd>, RulesetError> {
     let (read, all) = (AccessFs::from_read(abi), AccessFs::from_all(abi));
     let special_files = AccessFs::MakeChar | AccessFs::MakeBlock | AccessFs::MakeSock;
     let device = AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::Truncate;
+    // A container holds nothing but its image and what is mounted.
+    let own_files = if site.backend == Backend::Podman { "/" } else { "/proc" };
     let ruleset = Ruleset::default()
         .handle_access(all)?
         .scope(Scope::from_all(abi))?
         .create()?
         .add_rules(path_beneath_rules(&site.read, read))?
-        .add_rules(path_beneath_rules([Path::new("/proc")], read))?
+        .add_rules(path_beneath_rules([Path::new(own_files)], read))?
         .add_rules(path_beneath_rules(DEVICES, device))?
         .add_rules(path_beneath_rules(&site.write, all & !special_files))?;
     Ok(ruleset.into())

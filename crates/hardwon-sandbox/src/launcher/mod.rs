@@ -12,7 +12,7 @@ mod syscalls;
 mod watchdog;
 
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::BorrowedFd;
 use std::os::unix::net::UnixStream;
 
 use rustix::process::{DumpableBehavior, getpid, set_child_subreaper, set_dumpable_behavior};
@@ -27,19 +27,21 @@ use crate::{Backend, Ending, Job, Usage};
 
 pub(crate) const COMMAND: &str = "__launch";
 
-pub(crate) fn main() -> ! {
-    if let Err(error) = serve() {
+pub(crate) fn main(is_in_container: bool) -> ! {
+    if let Err(error) = serve(is_in_container) {
         eprintln!("{error}");
         std::process::exit(1);
     }
     std::process::exit(0)
 }
 
-fn serve() -> io::Result<()> {
-    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+fn serve(is_in_container: bool) -> io::Result<()> {
+    // SAFETY: the controller opened this descriptor, and nothing here closes it.
+    let given = unsafe { BorrowedFd::borrow_raw(if is_in_container { 3 } else { 0 }) };
+    let socket = UnixStream::from(given.try_clone_to_owned()?);
     let site: Site = wire::receive(&socket)?;
     set_child_subreaper(Some(getpid()))?;
-    if site.backend == Backend::Bubblewrap {
+    if site.backend != Backend::Landlock {
         // On a kernel with no Landlock, this is what keeps a job out of /proc/1.
         set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
     } else if site.identity.id().is_none() {

@@ -4,8 +4,7 @@
 //! candidate itself, and is replaced if one leaves anything behind.
 
 use hardwon_core::{Artifact, Error, ErrorKind, Judged, Reason, Work, clip};
-use hardwon_jobs::{Command, failure, last_words, without_excerpts};
-use hardwon_sandbox::Resident;
+use hardwon_jobs::{Command, Resident, failure, last_words, without_excerpts};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -146,11 +145,9 @@ impl Lab {
             );
             *slot = Some(Resident::new(job));
         }
-        let receipt = self.runner.ask(
-            slot.as_mut().expect("it was just made"),
-            request.to_string().as_bytes(),
-            work,
-        )?;
+        let (template, line) = (slot.as_mut().expect("it was just made"), request.to_string());
+        let receipt =
+            self.runner.dispatch(work, |post| post.ask(template, line.as_bytes(), work))?;
         if let Some(rejection) = failure("the evaluation", &receipt, &self.limits(), Reason::Crash)?
         {
             return Err(match work.calibration().finding(crate::stages::STAGE).is_none() && rejection.reason == Reason::Crash {

@@ -101,7 +101,7 @@ impl Lab {
     pub(crate) fn answer(&self, root: &Path, case: Option<Digest>, work: &Work) -> Result<Receipt> {
         let mut job = self.job(&self.project.run, &[], root, self.limits());
         job.input = case.map(|case| work.blobs().path(case));
-        self.runner.run(job, work)
+        self.runner.dispatch(work, |post| post.run(job.clone(), work))
     }
 
     pub(super) fn may_quote(&self) -> bool {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use hardwon_core::{
     Digest, Fault, Observation, Pair, PairKind, Reason, Rejection, Result, Side, clip,
 };
-use hardwon_jobs::{CaseFile, Diagnostics, failure, last_words, without_excerpts};
+use hardwon_jobs::{CaseFile, Diagnostics, Post, failure, last_words, without_excerpts};
 use hardwon_sandbox::{Ending, Receipt};
 use regex_lite::Regex;
 
@@ -34,14 +34,14 @@ struct Answer {
 }
 
 impl Bout<'_> {
-    /// The receipts are the holder's and the challenger's, whose players had this `variation`.
+    /// The receipts are the holder's and the challenger's, whose players had this post and variation.
     pub(super) fn judge(
         &self,
         role: PairKind,
         case: &CaseFile,
         first: Side,
         [held, challenged]: [Receipt; 2],
-        variation: Digest,
+        seating: (&Post, Digest),
     ) -> Result<Round> {
         let (expected, given) =
             (self.keep(self.holder, held)?, self.keep(self.challenger, challenged)?);
@@ -50,7 +50,7 @@ impl Bout<'_> {
             _ => self.find_failure(case, &expected, &given)?,
         };
         if fault.is_none() {
-            fault = self.compare(case, &expected, &given, variation)?;
+            fault = self.compare(case, &expected, &given, seating)?;
         }
         let pair = Pair {
             role,
@@ -146,7 +146,7 @@ impl Bout<'_> {
         case: &CaseFile,
         expected: &Answer,
         given: &Answer,
-        variation: Digest,
+        (post, variation): (&Post, Digest),
     ) -> Result<Option<(Side, Rejection)>> {
         if expected.observation.output == given.observation.output {
             return Ok(None);
@@ -179,7 +179,7 @@ impl Bout<'_> {
         // A candidate is not blamed for an answer that the baseline can't repeat.
         let is_steady = self.holder.artifact != self.challenger.artifact && {
             let mut again = Vec::new();
-            Player::new(self.lab, self.holder, variation)
+            Player::new(self.lab, post, self.holder, variation)
                 .answer(&case.path, self.work)?
                 .stdout
                 .reader()?

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use hardwon_core::{
     Digest, Error, Judged, Metric, Pair, PairKind, Rejection, Result, Side, Work, clip,
 };
-use hardwon_jobs::{CaseFile, map_in_parallel};
+use hardwon_jobs::{CaseFile, Post, map_in_parallel};
 
 pub(crate) use numbers::count_non_finite;
 pub(crate) use player::Player;
@@ -134,9 +134,25 @@ impl Bout<'_> {
         wanted.min(distinct.len()).min(spared).max(1)
     }
 
-    /// Plays the cases that one pair of players answers, and says whether to go on.
+    /// Plays `cases` on one machine. If that is lost, fresh players on another take up the rest.
     fn sit<E: From<Error>>(
         &self,
+        role: PairKind,
+        mut cases: &[(usize, &CaseFile)],
+        goes_on: &mut impl FnMut(usize, Round) -> Result<bool, E>,
+    ) -> Result<bool, E> {
+        self.lab.runner.dispatch(self.work, |post| {
+            self.sit_at(post, role, cases, &mut |index, round| {
+                cases = &cases[1..];
+                goes_on(index, round)
+            })
+        })
+    }
+
+    /// Plays the cases that one pair of players answers, and says whether to go on.
+    fn sit_at<E: From<Error>>(
+        &self,
+        post: &Post,
         role: PairKind,
         cases: &[(usize, &CaseFile)],
         goes_on: &mut impl FnMut(usize, Round) -> Result<bool, E>,
@@ -156,7 +172,7 @@ impl Bout<'_> {
             if is_warmed { self.lab.workers } else { 1 },
             [self.holder, self.challenger],
             |tree| {
-                let mut player = Player::new(self.lab, tree, opening.digest);
+                let mut player = Player::new(self.lab, post, tree, opening.digest);
                 player.warm_up(&warm_up, self.work).map(|failure| (player, failure))
             },
         )?;
@@ -183,7 +199,7 @@ impl Bout<'_> {
                     [answer(Side::Baseline)?, challenged]
                 }
             };
-            let mut round = self.judge(role, case, first, receipts, opening.digest)?;
+            let mut round = self.judge(role, case, first, receipts, (post, opening.digest))?;
             round.pair.sitting = is_warmed.then_some(number);
             let is_sound = round.complaint.is_none();
             if !(goes_on(index, round)? && is_sound) {

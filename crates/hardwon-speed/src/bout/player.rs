@@ -3,20 +3,21 @@
 use std::path::Path;
 
 use hardwon_core::{Digest, Error, Result, Work};
-use hardwon_jobs::CaseFile;
-use hardwon_sandbox::{Job, Receipt, Resident};
+use hardwon_jobs::{CaseFile, Post, Resident};
+use hardwon_sandbox::{Job, Receipt};
 
 use crate::trees::Tree;
 use crate::{Lab, Mode};
 
 pub(crate) struct Player<'a> {
     lab: &'a Lab,
+    post: &'a Post<'a>,
     resident: Resident,
 }
 
 impl<'a> Player<'a> {
     /// Python's string hashes move its speed as code layout does, so they vary with `variation`.
-    pub fn new(lab: &'a Lab, tree: &Tree, variation: Digest) -> Self {
+    pub fn new(lab: &'a Lab, post: &'a Post, tree: &Tree, variation: Digest) -> Self {
         let mut job = lab.job_in(&lab.project.commands.run, &[], tree, lab.run_limits());
         if !lab.project.commands.run.environment.contains_key("PYTHONHASHSEED") {
             job.environment.insert(
@@ -24,19 +25,18 @@ impl<'a> Player<'a> {
                 format!("{:010}", variation.draw("hashes", 0) >> 32),
             );
         }
-        Self::of(lab, job)
+        Self::of(lab, post, job)
     }
 
-    pub fn of(lab: &'a Lab, job: Job) -> Self {
-        Self { lab, resident: Resident::new(job) }
+    pub fn of(lab: &'a Lab, post: &'a Post, job: Job) -> Self {
+        Self { lab, post, resident: Resident::new(job) }
     }
 
     pub fn answer(&mut self, case: &Path, work: &Work) -> Result<Receipt> {
         if self.lab.project.settings.mode == Mode::Process {
             return self
-                .lab
-                .runner
-                .run(Job { input: Some(case.to_owned()), ..self.resident.job.clone() }, work);
+                .post
+                .run(Job { input: Some(case.to_owned()), ..self.resident.job().clone() }, work);
         }
         let bytes = std::fs::read(case)?;
         let mut lines = bytes
@@ -51,7 +51,7 @@ impl<'a> Player<'a> {
                 "Put each case on one line, for instance as JSON; or use mode = \"process\".",
             ));
         }
-        self.lab.runner.ask(&mut self.resident, line.strip_suffix(b"\r").unwrap_or(line), work)
+        self.post.ask(&mut self.resident, line.strip_suffix(b"\r").unwrap_or(line), work)
     }
 
     /// Returns the case on which it failed, if it did.

@@ -8,7 +8,7 @@ use std::fs::{self, File, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use hardwon_sandbox::{Sandbox, remove_tree};
 use walkdir::WalkDir;
@@ -38,11 +38,13 @@ pub(super) struct Mirror {
     working: PathBuf,
     stamps: HashMap<PathBuf, Stamp>,
     restored: Instant,
+    /// The latest modification time in the pristine folder, once it is known.
+    newest: Option<SystemTime>,
 }
 
 impl Mirror {
     pub fn new(pristine: PathBuf, working: PathBuf) -> Self {
-        Self { pristine, working, stamps: HashMap::new(), restored: Instant::now() }
+        Self { pristine, working, stamps: HashMap::new(), restored: Instant::now(), newest: None }
     }
 
     /// Makes the working folder equal to the pristine one. No job may be running.
@@ -53,6 +55,7 @@ impl Mirror {
         if rustix::fs::statfs(&self.working)?.f_type == TMPFS {
             self.stamps.clear();
         }
+        self.turn_back_future_times()?;
         let mut folders = vec![PathBuf::new()];
         while let Some(folder) = folders.pop() {
             fs::set_permissions(self.working.join(&folder), Permissions::from_mode(0o755))?;
@@ -80,6 +83,27 @@ impl Mirror {
         Ok(())
     }
 
+    /// After the clock is set back, old products would look newer than a candidate's source, and stay.
+    fn turn_back_future_times(&mut self) -> io::Result<()> {
+        let files = || {
+            WalkDir::new(&self.pristine)
+                .into_iter()
+                .flatten()
+                .filter(|entry| entry.file_type().is_file())
+        };
+        let modified = |file: &walkdir::DirEntry| file.metadata()?.modified();
+        self.newest = self.newest.or_else(|| files().flat_map(|file| modified(&file)).max());
+        if let Some(lead) =
+            self.newest.and_then(|newest| newest.duration_since(SystemTime::now()).ok())
+        {
+            for file in files() {
+                File::open(file.path())?.set_modified(modified(&file)? - lead - 100 * TICK)?;
+            }
+            (self.newest, self.stamps) = Default::default();
+        }
+        Ok(())
+    }
+
     /// Waits until a write would change a file's stamp. It must come between `restore` and a job.
     pub fn settle(&self) {
         std::thread::sleep(TICK.saturating_sub(self.restored.elapsed()));
@@ -88,6 +112,7 @@ impl Mirror {
     /// Makes the pristine folder equal to the working one, which only the baseline may have touched.
     pub fn save(&mut self) -> io::Result<()> {
         let mut stamps = HashMap::new();
+        self.newest = None;
         for entry in WalkDir::new(&self.working).min_depth(1) {
             let entry = entry?;
             let (name, file) = (relative(entry.path(), &self.working), entry.metadata()?);

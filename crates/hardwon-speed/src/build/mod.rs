@@ -40,7 +40,7 @@ impl Compiler for Builder {
     }
 
     fn qualification_maximum(&self) -> Cost {
-        Runner::qualification_maximum()
+        Cost::cpu(self.0.runner.qualification_seconds())
     }
 
     fn qualify(&mut self, work: &Work) -> Result<Value> {

@@ -7,8 +7,8 @@ use std::path::Path;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use hardwon_core::{Error, Result, Snapshot, Work};
-use hardwon_jobs::{Command, last_words};
-use hardwon_sandbox::{Captured, Ending, Limits, Receipt, Resident, remove_tree};
+use hardwon_jobs::{Command, Resident, last_words};
+use hardwon_sandbox::{Captured, Ending, Limits, Receipt, remove_tree};
 use hardwon_source::globs;
 use serde::Deserialize;
 
@@ -47,8 +47,9 @@ pub(super) fn compile(
     }) {
         files.insert(path, BASE64_STANDARD.encode(work.blobs().read(entry.content)?));
     }
-    host.job.limits = limits;
-    let receipt = lab.runner.ask(host, serde_json::json!(files).to_string().as_bytes(), work)?;
+    host.job().limits = limits;
+    let receipt =
+        lab.runner.here().ask(host, serde_json::json!(files).to_string().as_bytes(), work)?;
     if !receipt.ending.is_success() {
         return Ok(receipt);
     }

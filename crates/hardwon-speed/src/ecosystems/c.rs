@@ -41,10 +41,10 @@ fn equip(survey: &Survey, toolchain: &mut Toolchain, kit: &mut Kit) -> Result<()
     for name in COMPILERS.iter().copied().chain(survey.words.iter().copied().filter(is_numbered)) {
         let Ok(compiler) = toolchain.add_tool(name, "") else { continue };
         let is_clang = name.contains("clang")
-            || compiler
-                .canonicalize()?
-                .file_name()
-                .is_some_and(|real| real.to_string_lossy().contains("clang"));
+            || compiler.canonicalize().is_ok_and(|real| {
+                toolchain.image().is_none()
+                    && real.file_name().is_some_and(|real| real.to_string_lossy().contains("clang"))
+            });
         kit.shims.push(Shim {
             name: name.into(),
             compiler,

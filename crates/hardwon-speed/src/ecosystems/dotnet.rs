@@ -60,9 +60,18 @@ impl Target {
 }
 
 fn equip(survey: &Survey, toolchain: &mut Toolchain, kit: &mut Kit) -> Result<()> {
+    if toolchain.image().is_some() {
+        return Err(Error::input(
+            "a .NET task can't use an image's toolchain",
+            "Leave `backend` under [sandbox] at \"auto\".",
+        ));
+    }
     let root = find_root()?;
     // conda-forge's build takes its libraries from the folder above.
-    toolchain.expose(root.parent().filter(|above| above.ends_with("lib")).unwrap_or(&root));
+    toolchain.install(
+        root.parent().filter(|above| above.ends_with("lib")).unwrap_or(&root),
+        &root.join("dotnet"),
+    );
     toolchain.search(&root);
     let installed = ["sdk", "shared/Microsoft.NETCore.App"].map(|part| {
         versions(&root.join(part)).into_iter().map(|(version, _)| version).collect::<Vec<_>>()

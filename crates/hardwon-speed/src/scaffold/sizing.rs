@@ -111,8 +111,9 @@ impl Lab {
         let mut case = tempfile::NamedTempFile::new_in(self.runner.workspace().folder("private")?)?;
         case.write_all(generated.head(u64::MAX)?.as_bytes())?;
 
+        let here = self.runner.here();
         let (mut player, mut least) =
-            (Player::of(self, self.job(&commands.run, &[], &root, limits)), f64::INFINITY);
+            (Player::of(self, &here, self.job(&commands.run, &[], &root, limits)), f64::INFINITY);
         for _ in 0..if self.project.settings.mode == Mode::Resident { 5 } else { 2 } {
             least = least
                 .min(checked("the driver", player.answer(case.path(), work)?)?.usage.cpu_seconds);

@@ -264,7 +264,7 @@ impl<'a> Planted<'a> {
             lab.job(&lab.project.commands.run, &[], &lab.bench().root(), lab.run_limits());
         job.write.push(self.tripwire.folder.clone());
         job.limits.scratch_bytes += 4096 * self.bodies.len() as u64;
-        Player::of(lab, job).answer(&self.work.blobs().path(case), self.work)
+        Player::of(lab, &lab.runner.here(), job).answer(&self.work.blobs().path(case), self.work)
     }
 
     fn has_mark(&self, id: usize) -> bool {

@@ -8,7 +8,7 @@ use hardwon_core::{
     Artifact, Calibration, Digest, Error, ErrorKind, Finding, Judged, PairKind, Result, Setback,
     Work,
 };
-use hardwon_jobs::{CaseFile, MIN_SEALED_CASES};
+use hardwon_jobs::{CaseFile, MIN_SEALED_CASES, Post};
 use hardwon_sandbox::{Ending, Limit, Limits};
 use serde::{Deserialize, Serialize};
 
@@ -85,7 +85,10 @@ impl Workload {
         let draw_cpu_seconds = spent_since_last() / generator.draws.max(1) as f64;
 
         let digests = |cases: &[CaseFile]| cases.iter().map(|case| case.digest).collect::<Vec<_>>();
-        let (public, warm_up_cases) = (digests(&cases), count_warm_up(lab, tree, &cases, work)?);
+        let (public, warm_up_cases) = (
+            digests(&cases),
+            lab.runner.dispatch(work, |post| count_warm_up(lab, post, tree, &cases, work))?,
+        );
         let nonce = Digest::random();
         let bout = Bout {
             lab,
@@ -142,7 +145,13 @@ impl Workload {
 }
 
 /// Both sides get the same number of cases, however fast they are.
-fn count_warm_up(lab: &Lab, baseline: &Tree, cases: &[CaseFile], work: &Work) -> Result<usize> {
+fn count_warm_up(
+    lab: &Lab,
+    post: &Post,
+    baseline: &Tree,
+    cases: &[CaseFile],
+    work: &Work,
+) -> Result<usize> {
     if lab.project.settings.mode == Mode::Process {
         return Ok(0);
     } else if cases.len() < 2 {
@@ -151,7 +160,7 @@ fn count_warm_up(lab: &Lab, baseline: &Tree, cases: &[CaseFile], work: &Work) ->
             "Add cases, or use `generate`.",
         ));
     }
-    let (mut player, mut seconds) = (Player::new(lab, baseline, cases[0].digest), 0.0);
+    let (mut player, mut seconds) = (Player::new(lab, post, baseline, cases[0].digest), 0.0);
     for (index, case) in cases.iter().cycle().enumerate().take(MAX_WARM_UP) {
         let receipt = player.answer(&case.path, work)?;
         if receipt.ending == Ending::Exceeded(Limit::WallTime)
@@ -186,8 +195,8 @@ pub(super) fn start_seconds(
     let limits = Limits { wall_seconds: 1.0 + run_seconds.min(1.0), ..lab.run_limits() };
     let mut least = f64::INFINITY;
     for _ in 0..3 {
-        let receipt =
-            lab.runner.run(lab.job_in(&lab.project.commands.run, &[], baseline, limits), work)?;
+        let job = lab.job_in(&lab.project.commands.run, &[], baseline, limits);
+        let receipt = lab.runner.dispatch(work, |post| post.run(job.clone(), work))?;
         if matches!(receipt.ending, Ending::Exceeded(_)) {
             return Ok(0.0);
         }

@@ -67,7 +67,7 @@ impl Trial {
         let baseline = journal.baseline(|blobs| project.capture().snapshot(blobs))?;
         let lab = project.into_lab(
             &baseline,
-            &Host { launcher: HARDWON.into(), home, interrupt: Arc::default() },
+            &Host { launcher: HARDWON.into(), home, cluster: None, interrupt: Arc::default() },
             journal.blobs(),
         )?;
         Ok((journal, lab.task(Box::new(ReplyReader::new(lab.surface()))), baseline))

@@ -41,6 +41,8 @@ pub struct Context {
     pub started_in: PathBuf,
     /// The value of `--run`.
     pub run: Option<String>,
+    /// Whether `--consent` was given.
+    pub consents: bool,
     pub console: Console,
 }
 
@@ -50,16 +52,6 @@ pub struct NewRun {
     /// Start a new run, even if one is under way
     #[arg(long, conflicts_with = "run")]
     new: bool,
-}
-
-/// The options of the commands that call the task's proposer.
-#[derive(clap::Args)]
-pub struct Generating {
-    /// Agree that source and the API key go where the task file says
-    #[arg(long)]
-    consent: bool,
-    #[command(flatten)]
-    new: NewRun,
 }
 
 /// The option of the commands that hand in a decoder.
@@ -125,34 +117,28 @@ impl Context {
     }
 
     /// The task's proposers, once the user has agreed to them.
-    fn team(&self, project: &Project, has_flag: bool) -> Result<Team> {
+    fn team(&self, project: &Project) -> Result<Team> {
         if project.file.proposers.is_empty() {
             return Err(Error::input(
                 "the task has no [proposer]",
                 "Add one with kind = \"api\", \"pi\", \"command\", \"tune\" or \"files\", or hand changes in with `prove` or `submit`.",
             ));
         }
-        for consent in project
-            .file
-            .proposers
-            .iter()
+        let proposers = project.file.proposers.iter();
+        proposers
             .filter_map(|settings| Consent::needed_for(project, settings))
-            .filter(|consent| !consent.is_given())
-        {
-            self.console.say(&consent.statement);
-            if !has_flag && !self.console.agrees("Go on?") {
-                let message = format!(
-                    "nothing was sent, since that needs your consent. {}",
-                    consent.statement.replace('\n', " ")
-                );
-                return Err(Error::input(
-                    message,
-                    "If you agree, run the command again with --consent.",
-                ));
-            }
-            consent.give()?;
-        }
+            .try_for_each(|consent| self.obtain(consent))?;
         Team::of(project)
+    }
+
+    fn obtain(&self, consent: Consent) -> Result<()> {
+        if !consent.is_given() {
+            self.console.say(&consent.statement);
+            if self.consents || self.console.agrees("Go on?") {
+                consent.give()?;
+            }
+        }
+        consent.require()
     }
 
     /// A file that the user named: in the project or, failing that, where they stood.
@@ -177,6 +163,7 @@ impl Context {
                 "Leave --run out.",
             ));
         }
+        Consent::needed_for_cluster(&project).map_or(Ok(()), |consent| self.obtain(consent))?;
         let project = Project { interrupt: self.console.interrupt(), ..project };
         let campaign = project.open(opening, Arc::new(Progress::new(&self.console)))?;
         campaign.notes.iter().for_each(|note| self.console.say(&format!("note: {note}")));

@@ -7,7 +7,7 @@ use hardwon::openevolve::{Config, OpenEvolve, write_best};
 use hardwon_core::{Evidence, Phase, Result};
 use serde_json::Value;
 
-use super::{Context, Generating};
+use super::{Context, NewRun};
 use crate::outcome::Outcome;
 
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ pub struct Args {
     #[arg(short, long, hide = true)]
     log_level: Option<String>,
     #[command(flatten)]
-    generating: Generating,
+    new: NewRun,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Outcome> {
@@ -79,8 +79,8 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
     }
 
     let context = &Context { root: project.root.clone(), ..context.clone() };
-    let mut team = context.team(&project, args.generating.consent)?;
-    let run = context.open(project, &context.search(args.generating.new)?)?.run;
+    let mut team = context.team(&project)?;
+    let run = context.open(project, &context.search(args.new)?)?.run;
     let folder = run.journal().folder().to_owned();
     let outcome = super::run::search_and_conclude(run, &mut team, context);
     // What was found so far is written even if the run was cut short.

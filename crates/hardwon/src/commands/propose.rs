@@ -2,12 +2,12 @@
 
 use hardwon_core::{Error, Outcome as Ending, Result};
 
-use super::{Context, Generating, review, submit};
+use super::{Context, NewRun, review, submit};
 use crate::outcome::Outcome;
 
-pub fn run(Generating { consent, new }: Generating, context: &Context) -> Result<Outcome> {
+pub fn run(new: NewRun, context: &Context) -> Result<Outcome> {
     let project = context.project()?;
-    let mut team = context.team(&project, consent)?;
+    let mut team = context.team(&project)?;
     let proposer = team.first();
     let mut run = context.open(project, &context.search(new)?)?.run;
     run.prepare()?;

@@ -3,12 +3,12 @@
 use hardwon::Team;
 use hardwon_core::{ErrorKind, Result, Run, Stop};
 
-use super::{Context, Generating, review};
+use super::{Context, NewRun, review};
 use crate::outcome::Outcome;
 
-pub fn run(Generating { consent, new }: Generating, context: &Context) -> Result<Outcome> {
+pub fn run(new: NewRun, context: &Context) -> Result<Outcome> {
     let project = context.project()?;
-    let mut team = context.team(&project, consent)?;
+    let mut team = context.team(&project)?;
     search_and_conclude(context.open(project, &context.search(new)?)?.run, &mut team, context)
 }
 

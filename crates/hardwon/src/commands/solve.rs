@@ -121,6 +121,7 @@ pub fn in_sandbox(
     let host = Host {
         launcher: std::env::current_exe()?,
         home: Home::from_environment()?.path().to_owned(),
+        cluster: None,
         interrupt: context.console.interrupt(),
     };
     context.console.show("searching in the sandbox (Ctrl-C stops and prints the best)");

@@ -118,6 +118,7 @@ impl OpenEvolve {
             proposers: config.proposers()?,
             search,
             budget,
+            cluster: None,
             sandbox,
         }
         .validated()?;

@@ -14,16 +14,10 @@ use crate::outcome::{Exit, Outcome};
 use crate::progress::Progress;
 use crate::summary;
 
-pub fn ask(
-    folder: &Folder,
-    function: &Function,
-    name: &str,
-    consent: bool,
-    context: &Context,
-) -> Result<Outcome> {
+pub fn ask(folder: &Folder, function: &Function, name: &str, context: &Context) -> Result<Outcome> {
     let project = Project { interrupt: context.console.interrupt(), ..context.project()? };
     rest_of_task(folder, context)?;
-    let (harness, mut team) = (folder.wire(function)?, context.team(&project, consent)?);
+    let (harness, mut team) = (folder.wire(function)?, context.team(&project)?);
     let (reply, ledger) = project.ask_once(
         team.first(),
         &folder.draft_request(function, &harness),

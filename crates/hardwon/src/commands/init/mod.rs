@@ -34,9 +34,6 @@ pub struct Args {
     /// Ask the task's proposer to draft the driver and the generator, for you to approve
     #[arg(long, requires = "function", conflicts_with = "types")]
     draft: bool,
-    /// Agree that source and the API key go where the task file says
-    #[arg(long, requires = "draft")]
-    consent: bool,
     /// Put the draft with this hash in place
     #[arg(long, value_name = "SHA256", requires = "function", conflicts_with_all = ["draft", "types"])]
     approve: Option<String>,
@@ -65,7 +62,7 @@ pub fn run(args: Args, context: &Context) -> Result<Outcome> {
 
     let overloads = folder.find(name, args.types.as_deref())?;
     if args.draft {
-        return draft::ask(&folder, &overloads[0], name, args.consent, context);
+        return draft::ask(&folder, &overloads[0], name, context);
     } else if let Some(hash) = &args.approve {
         let paths = draft::approve(&folder, &overloads[0], hash, context)?;
         return Ok(written(paths.iter().map(String::as_str).collect(), &format!("Next: {check}")));

@@ -47,17 +47,21 @@ class Project:
         task = self.read("hardwon.toml")
         self.write("hardwon.toml", task.replace("seconds = 0.1", settings + "\n"))
 
-    def hardwon(self, *arguments: object) -> Any:
-        """The JSON of a command that worked, whether its answer is yes or no."""
-        done = subprocess.run(
-            [str(word) for word in (RELEASE / "hardwon", *arguments, "--json")],
+    def text(self, *arguments: object) -> str:
+        """What a command prints as its result."""
+        return subprocess.run(
+            [str(word) for word in (RELEASE / "hardwon", *arguments)],
             cwd=self.root,
             env={**os.environ, "HARDWON_HOME": str(self.home)},
             stdin=subprocess.DEVNULL,
             capture_output=True,
+            text=True,
             check=False,
-        )
-        answer = json.loads(done.stdout)
+        ).stdout
+
+    def hardwon(self, *arguments: object) -> Any:
+        """The JSON of a command that worked, whether its answer is yes or no."""
+        answer = json.loads(self.text(*arguments, "--json"))
         if answer.get("error"):
             raise RuntimeError(f"hardwon {arguments[0]}: {answer['error']}")
         return answer

@@ -1,58 +1,72 @@
-"""Runs `hardwon solve` with its defaults on the public instances, and prints the mean gaps.
+"""Runs `hardwon solve` for 1 s on the public instances, beside the evolved decoders and CP-SAT.
 
-docs/benchmarks/engine.md has the commands and the results.
+docs/results.md has the commands and the results.
 """
 
+import math
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
+from benchmarks.engine.solvers import cp_sat
 from benchmarks.instances import Known, parser_with_instances, read_known
-from benchmarks.project import new_project, print_header, print_row
+from benchmarks.project import ROOT, new_project, print_header, print_row, use_one_core
 
 FAMILIES = {
-    "knapsack/": "knapsack",
-    "set_cover/": "set-cover",
-    "weighted_tardiness/wt100": "scheduling",
-    "tsp/": "tsp",
+    "knapsack": "knapsack/",
+    "set-cover": "set_cover/",
+    "scheduling": "weighted_tardiness/wt100",
+    "tsp": "tsp/",
 }
 
 
-def solve(family: str, path: Path, known: Known) -> tuple[float, int]:
-    """The gap in percent, and the length of the solution.
+def gaps_on(family: str, path: Path, known: Known) -> tuple[list[float], int]:
+    """The three gaps in percent, and the length of a solution.
 
     No optimum can be bettered, so stopping at the known value saves time and changes no gap.
     """
-    options = ["--index", known.index, "--target", known.value]
+    line = ["solve", family, path, "--index", known.index, "--target", known.value]
+    evolved = ROOT / f"examples/decoders/{family}.rs"
     with new_project() as project:
-        result = project.hardwon("solve", family, path, *options)
-    return known.gap_of_objective(result["objective"]), len(result["solution"])
+        own = project.hardwon(*line), project.hardwon(*line, "--decoder", evolved)
+    objectives = [result["objective"] for result in own]
+    objectives.append(cp_sat(family, path, known.index, 1.0))
+    gaps = [math.inf if o is None else known.gap_of_objective(o) for o in objectives]
+    return gaps, len(own[0]["solution"])
+
+
+def cell(gaps: tuple[float, ...]) -> str:
+    """The mean gap where there is a solution, and how often the published value is reached."""
+    found = [gap for gap in gaps if math.isfinite(gap)]
+    figures = f"{mean(found):.3f}% ({sum(gap < 1e-4 for gap in found)})" if found else "–"
+    unsolved = len(gaps) - len(found)
+    return figures + f", no solution on {unsolved}" * (unsolved > 0)
 
 
 def main() -> None:
     """Prints one Markdown row for each group of instances."""
     parser = parser_with_instances(__doc__)
+    parser.add_argument("families", nargs="*", default=FAMILIES)
     parser.add_argument("--each", action="store_true", help="also list every instance")
     options = parser.parse_args()
 
-    groups: dict[str, list[float]] = defaultdict(list)
-    for known in read_known(options.instances):
-        for prefix, family in FAMILIES.items():
-            if not known.file.startswith(prefix):
+    use_one_core()
+    groups: dict[str, list[list[float]]] = defaultdict(list)
+    for family in options.families:
+        for known in read_known(options.instances):
+            if not known.file.startswith(FAMILIES[family]):
                 continue
-            path = options.instances / known.file
-            gap, length = solve(family, path, known)
+            gaps, length = gaps_on(family, options.instances / known.file, known)
             if options.each:
-                print(f"{known.file} {known.index} {gap:.4f}")
+                print(known.file, known.index, *(f"{gap:.4f}" for gap in gaps), flush=True)
             is_large = family == "tsp" and length > 200
-            groups[family + ", over 200 cities" * is_large].append(gap)
+            groups[family + ", over 200 cities" * is_large].append(gaps)
             if known.value == 0:
-                groups[f"{family}, optimum of zero"].append(gap)
+                groups[f"{family}, optimum of zero"].append(gaps)
 
-    print_header("Instances", "Count", "Mean gap", "Worst gap", "At the best known")
-    for name, gaps in groups.items():
-        reached = sum(gap < 1e-4 for gap in gaps)
-        print_row(name, len(gaps), f"{mean(gaps):.3f}%", f"{max(gaps):.2f}%", reached)
+    print_header("Instances", "Count", "Default", "Evolved", "CP-SAT")
+    for name, rows in groups.items():
+        print_row(name, len(rows), *map(cell, zip(*rows)))
 
 
 if __name__ == "__main__":

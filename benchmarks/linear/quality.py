@@ -66,7 +66,7 @@ def main() -> None:
         with new_project() as project:
             path = options.instances / known.file
             if path.suffix != ".mps":
-                project.write("model.lp", as_lp(path))
+                project.write("model.lp", as_lp(path.read_text()))
                 path = project.root / "model.lp"
             # Stopping at the optimum, as it was rounded, saves time and changes no gap.
             limits = ["--seconds", options.seconds, "--target", known.value + 1e-4]

@@ -8,9 +8,16 @@ use crate::{Feasibility, Lab, Problem};
 const MAX_PROBLEM_BYTES: usize = 16_000;
 
 const LOCAL_WORK: &str = "\
-Local work is bounded, in `prepare` too: at most two deterministic passes of n²+n moves each, and n repair steps \
-that only add or only remove. Never start over, iterate until stable or run a search of your own; searching is \
-the engine's job. The same keys must always give the same solution, on an instance of any size.";
+Local work is bounded. Beyond building one solution, a call of `prepare` or of `decode` may make at most two \
+deterministic passes of n²+n moves each, and n repair steps that only add or only remove; n is the number of keys, \
+and a move is one change that is looked at. Never start over, iterate until stable or run a search of your own; \
+searching is the engine's job. The same keys must always give the same solution, on an instance of any size; a cache \
+that keeps to that is fine.";
+
+const ENGINE: &str = "\
+A fixed engine searches the keys. It starts from uniform random ones, mostly redraws, nudges or swaps one or a few at \
+a time, accepts some worse results as annealing does, and ranks every feasible solution above every other. The \
+finalist is also compared with itself on random keys, so leave the search something to find.";
 
 const PYTHON: &str = "\
 Define `decode(keys, instance)`. `keys` is a read-only NumPy array in [0, 1), and `instance` a read-only mapping. \
@@ -19,7 +26,7 @@ An optional `prepare(instance)` runs once, inside the search's time, and `decode
 const RUST: &str = "\
 `Keys` is `crate::api::Keys`. It dereferences to `&[f64]` in [0, 1), and `keys.order()` gives the indices as `u32` by \
 rising key; with `pub const WANTS_ORDER: bool = true;` the engine keeps that order, so nothing is sorted. \
-`crate::api::sorted_by(count, |index| value) -> Vec<u32>` sorts by anything else. `out` arrives empty. An optional \
+`crate::api::sorted_by(count, |index: usize| -> f64) -> Vec<u32>` gives indices by any other rising value. `out` arrives empty. An optional \
 `pub fn prepare(instance: &I) -> T` runs once, inside the search's time, and `decode` then takes `&T` or `&mut T`, \
 which may hold scratch space and borrow the instance. Only safe Rust 2024 is allowed.";
 
@@ -29,7 +36,7 @@ fn describe(family: Family) -> [&'static str; 3] {
         Family::Knapsack => [
             "0/1 knapsack: choose items of the greatest total profit whose weights fit the capacity. There is one key for each item, and a solution is distinct item indices.",
             "`weights` and `profits` (float arrays) and `capacity`",
-            "Knapsack { weights: Vec<f64>, profits: Vec<f64>, capacity: f64 }`, whose `limit()` is the capacity with room for rounding and `by_ratio()` the items by falling profit for their weight",
+            "Knapsack { weights: Vec<f64>, profits: Vec<f64>, capacity: f64 }`, whose `limit() -> f64` is the capacity with a hair of room for rounding, and `by_ratio() -> Vec<u32>` the items by falling profit for their weight",
         ],
         Family::Scheduling => [
             "Single-machine scheduling: order the jobs for the least total weighted tardiness. There is one key for each job, and a solution is every job index once.",
@@ -44,8 +51,8 @@ fn describe(family: Family) -> [&'static str; 3] {
         Family::Tsp => [
             "Travelling salesman: find the shortest round trip. There is one key for each city, and a solution is every city index once.",
             "`distances` (an n×n float array) and, only where they are known, `coordinates` (n×2)",
-            "Tsp { distances: Distances, coordinates: Option<Vec<[f64; 2]>> }`, with `distances.cities()` and `distances.get(from, to) -> f64`. \
-             `Nearby::new(&distances, &cities_as_u32)` is an index whose `nearest(city, count, &mut Vec<(f64, u32)>)` lists the closest cities and whose `remove(city)` takes one out",
+            "Tsp { distances: Distances, coordinates: Option<Vec<[f64; 2]>> }`, with `distances.cities() -> usize` and `distances.get(usize, usize) -> f64`, which an explicit table need not make symmetric. \
+             `crate::api::Nearby::new(&distances, &[u32])` indexes those cities: `nearest(city: usize, count: usize, &mut Vec<(f64, u32)>)` clears the list and fills it with the closest others, and `remove(city: usize)` takes one out",
         ],
         Family::LinearModel => [
             "Linear model: give every variable a value within its finite domain, whole where it is an integer, so that each row's sum lies between its sides and the objective is best. \
@@ -54,7 +61,7 @@ fn describe(family: Family) -> [&'static str; 3] {
             "`variables` (the arrays `lower`, `upper` and `integer`), `rows` (the arrays `lower` and `upper`, which are infinite where a side is absent, and `starts`, `columns` and `coefficients` in CSR form), \
              `objective` (an array), `objective_constant`, `maximize`, `tolerance`, `free` (an array) and `n_keys`",
             "LinearModel { variables: Vec<Variable>, rows: Sparse, row_lower: Vec<f64>, row_upper: Vec<f64>, objective: Vec<f64>, objective_constant: f64, maximize: bool, tolerance: f64, free: Vec<usize> }`. \
-             An absent side is infinite. A `Variable { lower: f64, upper: f64, integer: bool }` has `at(key) -> f64`, a `Sparse` has `lines()`, `line(i) -> &[(usize, f64)]` and `dot(i, &values)`, and `columns()` gives the transpose of `rows`",
+             An absent side is infinite, and a row holds if it is within `tolerance`. A `Variable { lower: f64, upper: f64, integer: bool }` has `at(key) -> f64`, a `Sparse` has `lines() -> usize`, `line(i) -> &[(usize, f64)]` and `dot(i, &values)`, and `columns()` gives the transpose of `rows`",
         ],
     }
 }
@@ -104,9 +111,8 @@ impl Lab {
             }
         };
         format!(
-            "Improve a decoder for a random-key optimizer. A fixed engine searches the keys, mostly by changing one or a few at a \
-             time, and the decoder turns them into a solution. Each search gets {effort}. Lower the mean loss, which is \
-             the relative gap to a reference, on instances that you will not see.\n\n{problem}\n\n\
+            "Improve a decoder, which turns keys into a solution, for a random-key optimizer. {ENGINE} Each search gets \
+             {effort}. Lower the mean loss on instances that you will not see, some of them larger than the public ones.\n\n{problem}\n\n\
              Return decisions, never a score. {feasibility} {LOCAL_WORK} Use no files, clocks, randomness or solvers, and print \
              nothing. You may use only {}.",
             kit.file.library()

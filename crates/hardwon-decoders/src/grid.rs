@@ -93,6 +93,7 @@ impl Lab {
                     score,
                     evaluations: 1,
                     seconds,
+                    history: Vec::new(),
                 });
                 exact = if case.is_real { None } else { instance.exact() };
                 Ok::<_, hardwon_core::Error>(())
@@ -128,6 +129,7 @@ impl Lab {
             limit_seconds,
             is_strict: self.settings.feasibility() == Feasibility::StrictFeasible,
             is_vital: false,
+            keeps_history: false,
         }
     }
 

@@ -11,7 +11,7 @@ use hardwon_core::{
     Setback, Work,
 };
 use hardwon_jobs::{BackendChoice, Host, SandboxSettings, cores, map_in_parallel};
-use hardwon_problems::{Family, Sense};
+use hardwon_problems::{Instance, Sense};
 use serde_json::Value;
 
 use crate::bench::{Bench, Search};
@@ -57,8 +57,8 @@ pub struct Solution {
     pub found: Found,
     /// Which way the objective is better.
     pub sense: Sense,
-    /// The names of a linear model's variables.
-    pub variables: Option<Vec<String>>,
+    /// The instance, if its family is built in.
+    pub instance: Option<Instance>,
 }
 
 /// A decoder, with its problem and the tools to run it.
@@ -204,6 +204,7 @@ fn search(
             limit_seconds: query.seconds.map_or(LONGEST_SECONDS, |seconds| seconds + SPARE_SECONDS),
             is_strict: false,
             is_vital: true,
+            keeps_history: true,
         };
         let found =
             bench.search(&[Search { decoder, case, method }], work)?.remove(0).map_err(refused)?;
@@ -218,10 +219,8 @@ fn search(
     let rank = |found: &Found| (found.score.violation, case.sense.orient(found.score.objective));
     let best =
         all.into_iter().reduce(|best, found| if rank(&found) < rank(&best) { found } else { best });
-    let family = bench.kit.problem.family().filter(|&family| family == Family::LinearModel);
-    let instance = family.map(|family| case.instance(family)).transpose()?;
     Ok(Solution {
-        variables: instance.and_then(|instance| Some(instance.model()?.names.clone())),
+        instance: bench.kit.problem.family().map(|family| case.instance(family)).transpose()?,
         found: Found { evaluations, ..best.expect("there is a search") },
         sense: case.sense,
     })

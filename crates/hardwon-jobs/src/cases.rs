@@ -71,9 +71,14 @@ pub fn read_folder(key: &str, folder: &Path) -> Result<Vec<CaseFile>> {
     {
         let entry = entry.map_err(|error| refuse(&std::io::Error::from(error).kind()))?;
         let metadata = entry.metadata().map_err(|error| refuse(&error))?;
-        if metadata.is_file() && (metadata.len() > MAX_CASE_BYTES || paths.len() == MAX_CASE_FILES)
-        {
-            return Err(refuse(&"it has too many files, or too large a file"));
+        if metadata.len() > MAX_CASE_BYTES {
+            return Err(refuse(&format!(
+                "{} is larger than {} MiB",
+                entry.file_name().display(),
+                MAX_CASE_BYTES / MIB
+            )));
+        } else if metadata.is_file() && paths.len() == MAX_CASE_FILES {
+            return Err(refuse(&format!("it has more than {MAX_CASE_FILES} files")));
         }
         paths.extend((metadata.is_file() && entry.depth() > 0).then(|| entry.into_path()));
     }

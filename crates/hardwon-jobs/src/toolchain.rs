@@ -15,8 +15,11 @@ const SYSTEM_PATH: &[&str] = &["/usr/local/bin", "/usr/bin", "/bin"];
 /// `command -v` would name the shell's own `echo` or `test`.
 const FIND_IN_IMAGE: &str =
     r#"IFS=:; for folder in $PATH ""; do [ -x "$folder/$0" ] && echo "$folder/$0"; done; true"#;
-const ASK_PYTHON: &str = "import sys, site
-print(sys.executable, sys.version.split()[0], sys.prefix, sys.base_prefix, site.ENABLE_USER_SITE and site.USER_SITE, sep='\\n')";
+const ASK_PYTHON: &str = "import sys, site; from importlib.util import find_spec
+print(sys.executable, sys.version.split()[0], sys.prefix, sys.base_prefix, site.ENABLE_USER_SITE and site.USER_SITE, sep='\\n')
+print(*filter(find_spec, sys.argv[1:]), '.')";
+/// A proposer is told which of these it can import. The names of other packages are the user's own business.
+const PUBLIC_PACKAGES: [&str; 6] = ["numpy", "scipy", "numba", "networkx", "sympy", "ortools"];
 
 /// The programs that a task's commands need.
 #[derive(Clone, Debug)]
@@ -25,6 +28,7 @@ pub struct Toolchain {
     asked_in: PathBuf,
     virtual_environment: Option<PathBuf>,
     folders: Vec<PathBuf>,
+    languages: BTreeMap<&'static str, String>,
     /// Where its programs are, if not on this machine.
     pub(crate) image: Option<Image>,
     pub(crate) programs: Programs,
@@ -51,6 +55,7 @@ impl Toolchain {
             asked_in: project.to_owned(),
             virtual_environment: None,
             folders: Vec::new(),
+            languages: BTreeMap::new(),
             read: Vec::new(),
             variables: variables.map(|(name, value)| (name.into(), value.into())).into(),
             identity: image.iter().map(|image| ("image".into(), image.digest().into())).collect(),
@@ -85,6 +90,9 @@ impl Toolchain {
         )?);
         let rustc = sysroot.join("bin/rustc");
         self.identity.insert("rustc".into(), self.ask(&rustc, &["-vV"], remedy)?);
+        self.languages.extend(
+            self.identity["rustc"].split(' ').nth(1).map(|version| ("Rust", version.into())),
+        );
         self.install(&sysroot, &rustc);
         self.search(&sysroot.join("bin"));
         Ok(rustc)
@@ -103,13 +111,15 @@ impl Toolchain {
         }) {
             return self.add_virtual_environment(environment).map(|()| program.clone());
         }
-        let answer = self.ask(&program, &["-c", ASK_PYTHON], remedy)?;
-        let [executable, version, prefix, base_prefix, user_site] =
+        let answer =
+            self.ask(&program, &[&["-c", ASK_PYTHON][..], &PUBLIC_PACKAGES].concat(), remedy)?;
+        let [executable, version, prefix, base_prefix, user_site, packages] =
             answer.lines().collect::<Vec<_>>()[..]
         else {
             return Err(Error::input(format!("{name} doesn't answer as Python does"), remedy));
         };
         self.identity.insert(name.to_owned(), format!("{version} at {executable}"));
+        self.note_python(version, |name| packages.split(' ').any(|found| found == name));
         for folder in [prefix, base_prefix] {
             self.install(Path::new(folder), Path::new(executable));
         }
@@ -142,12 +152,12 @@ impl Toolchain {
     /// It lies in the project, which may be a stranger's, so it is read and never run outside the sandbox.
     fn add_virtual_environment(&mut self, folder: &Path) -> Result<()> {
         let settings = fs::read_to_string(folder.join("pyvenv.cfg"))?;
-        let home = settings
-            .lines()
-            .filter_map(|line| line.split_once('='))
-            .find(|(key, _)| key.trim() == "home");
-        let base = home
-            .map(|(_, home)| Path::new(home.trim()).join("python3"))
+        let setting = |name: &str| {
+            let mut pairs = settings.lines().filter_map(|line| line.split_once('='));
+            pairs.find(|(key, _)| key.trim().starts_with(name)).map(|(_, value)| value.trim())
+        };
+        let base = setting("home")
+            .map(|home| Path::new(home).join("python3"))
             .into_iter()
             .chain([folder.join("bin/python")]);
         let base: Vec<_> = base
@@ -173,6 +183,9 @@ impl Toolchain {
             .flat_map(|version| inside(version.join("site-packages")))
             .filter(|entry| entry.extension().is_some_and(|end| end == "dist-info"))
             .collect();
+        let is_installed =
+            |name: &str| packages.iter().any(|path| path.with_file_name(name).is_dir());
+        self.note_python(setting("version").unwrap_or("3"), is_installed);
         self.identity.insert(
             folder.display().to_string(),
             Digest::of_value(&(settings, packages)).to_string(),
@@ -180,6 +193,24 @@ impl Toolchain {
         self.expose(folder);
         self.search(&folder.join("bin"));
         Ok(())
+    }
+
+    fn note_python(&mut self, version: &str, is_installed: impl Fn(&str) -> bool) {
+        let packages: Vec<_> =
+            PUBLIC_PACKAGES.into_iter().filter(|name| is_installed(name)).collect();
+        let packages = if packages.is_empty() { "no NumPy".into() } else { packages.join(", ") };
+        self.languages.insert("Python", format!("{version} (with {packages})"));
+    }
+
+    /// A sentence for a proposer on the versions that it writes for, if any is known.
+    pub fn in_words(&self) -> String {
+        let versions: Vec<_> =
+            self.languages.iter().map(|(name, version)| format!("{name} {version}")).collect();
+        if versions.is_empty() {
+            String::new()
+        } else {
+            format!(" The toolchain is {}.", versions.join(" and "))
+        }
     }
 
     /// Lets jobs import a package wherever `python` finds it, and returns its version.

@@ -19,7 +19,7 @@ pub use api::{Api, ApiSettings, Key, Provider};
 pub use command::{CommandSettings, Program};
 pub use model::Price;
 pub use pi::{Pi, PiSettings, write_profile};
-pub use prompt::Prompt;
+pub use prompt::{Prompt, fenced};
 pub use reply::{ReplyReader, code_blocks};
 pub use saved::{Saved, given_reply, read_reply, reply_files};
 pub use settings::{Places, ProposerSettings};

@@ -110,8 +110,8 @@ fn write_history(out: &mut String, request: &Request) -> std::fmt::Result {
     }
 }
 
-/// The fence is longer than any in the text, so the text can't close it.
-fn fenced(kind: &str, text: &str) -> String {
+/// A Markdown code block. Its fence is longer than any in the text, so the text can't close it.
+pub fn fenced(kind: &str, text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}{kind}\n{}\n{fence}\n", text.trim_start_matches('\u{feff}').trim_end())

@@ -7,12 +7,13 @@ use std::process::Command;
 use crate::view::DEVICES;
 use crate::wire::Site;
 
-/// What root's launcher needs to drop the job's id, watch it and kill it.
+/// What root's launcher needs to drop the job's id, and to move, watch and kill it.
 const LAUNCHER_CAPABILITIES: &[&str] = &[
     "CAP_SETUID",
     "CAP_SETGID",
     "CAP_SETPCAP",
     "CAP_KILL",
+    "CAP_SYS_NICE",
     "CAP_SYS_PTRACE",
     "CAP_DAC_READ_SEARCH",
 ];

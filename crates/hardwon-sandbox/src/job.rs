@@ -27,6 +27,8 @@ pub struct Job {
     pub write: Vec<PathBuf>,
     /// Holds the job to one core: this one, counted among those that the caller may use.
     pub core: Option<usize>,
+    /// The core, counted likewise, on which a resident job begins a request. It is not held there.
+    pub waking_core: Option<usize>,
     /// Bounds on the whole process tree.
     pub limits: Limits,
 }

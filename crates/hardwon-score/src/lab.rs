@@ -135,15 +135,16 @@ impl EditPolicy for Policy {
     }
 
     fn brief(&self, parent: &Snapshot, calibration: &Calibration, blobs: &Blobs) -> Result<Brief> {
-        let (Project { settings, sandbox, .. }, brief) =
+        let (Project { settings, sandbox, toolchain, .. }, brief) =
             (&self.0.project, self.0.blocks.brief(parent, blobs)?);
         let goal =
             settings.goal.as_ref().map_or(String::new(), |goal| format!("{}\n\n", goal.trim()));
         let contract = format!(
-            "{goal}Change this program so that it gets a {} score. It runs with no network, for at most {} s and in {} MiB. {}",
+            "{goal}Change this program so that it gets a {} score. It runs with no network, for at most {} s of elapsed time and in {} MiB.{} A leader is run again, so seed any random numbers. {}",
             if settings.minimize { "lower" } else { "higher" },
             sandbox.seconds,
             sandbox.memory_mb,
+            toolchain.in_words(),
             brief.contract
         );
         Ok(Brief {

@@ -31,14 +31,16 @@ impl EditPolicy for Policy {
         } else {
             format!(" Work on {}.", settings.focus.join(", "))
         };
+        let workload = Workload::read(calibration)?;
         let goal = format!(
-            "Make this program at least {}× faster in {clock}, with the same behaviour on every input. It is \
-             tested, and then timed on inputs that you will not see.{focus}",
-            settings.min_speedup
+            "Make this program at least {}× faster in {clock}, with the same results and errors on every input. It is \
+             tested, and then timed on inputs that you will not see; one takes the original {:.0} ms.{focus}{}",
+            settings.min_speedup,
+            1e3 * workload.run_seconds,
+            self.0.project.toolchain.in_words()
         );
-        let profile = Workload::read(calibration)?
-            .profile
-            .map(|profile| format!("a profile of the baseline:\n{profile}"));
+        let profile =
+            workload.profile.map(|profile| format!("a profile of the baseline:\n{profile}"));
         let known: Vec<String> = settings.bottleneck.clone().into_iter().chain(profile).collect();
         Ok(Brief {
             contract: format!("{goal}\n\n{}", brief.contract),

@@ -52,6 +52,12 @@ impl Home {
         self.0.join("drafts")
     }
 
+    /// Where the report of the run in `folder` goes, unless the user names a file.
+    pub fn report_of(&self, folder: &Path) -> Result<PathBuf> {
+        let reports = Self::at(&self.0.join("reports"))?;
+        Ok(reports.0.join(folder.file_name().unwrap_or_default()).with_added_extension("html"))
+    }
+
     /// Pi's profile, unless a task names another.
     pub fn pi_profile(&self) -> PathBuf {
         self.0.join("pi-profile")

@@ -6,6 +6,7 @@ mod console;
 mod diff;
 mod outcome;
 mod progress;
+mod report;
 mod study;
 mod summary;
 

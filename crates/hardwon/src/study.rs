@@ -26,36 +26,58 @@ fn label(arm: Arm) -> &'static str {
     }
 }
 
-pub fn tables(groups: &[Group]) -> String {
-    let table = |group: &Group| {
-        let title = format!("{} ({} instances)", group.name, group.instances);
-        let mut text = format!(
-            "\n\n{title:<26}{:>9}  {:>15}  {:<27}{:>8}",
-            "mean loss", "finalist's gain", "interval", "p"
-        );
-        for arm in Arm::ALL {
+/// One group's analysis, in words.
+#[derive(Serialize)]
+pub struct Table {
+    pub title: String,
+    pub columns: [&'static str; 4],
+    pub rows: Vec<[String; 5]>,
+}
+
+impl Table {
+    pub fn of(group: &Group) -> Self {
+        let cells = |arm: Arm| {
             let row = group.arms.iter().find(|row| row.arm == arm);
-            let contrast = row.and_then(|row| row.contrast.as_ref()).map(
-                |&Contrast { effect, lower, upper, bound_alpha, p, holds }| {
-                    let interval = format!(
-                        "{lower:.4} to {upper:.4} ({}%)",
-                        ((1.0 - 2.0 * bound_alpha) * 1e5).round() / 1e3
-                    );
-                    format!(
-                        "  {effect:>15.4}  {interval:<27}{p:>8.1e}  {}",
-                        if holds { "shown" } else { "not shown" }
-                    )
+            let loss = row.map_or("not applicable".into(), |row| format!("{:.4}", row.mean_loss));
+            let [gain, p, claim] = row.and_then(|row| row.contrast.as_ref()).map_or_else(
+                Default::default,
+                |contrast| {
+                    [
+                        interval(contrast),
+                        format!("{:.1e}", contrast.p),
+                        if contrast.holds { "shown" } else { "not shown" }.into(),
+                    ]
                 },
             );
-            let figures = row.map_or("not applicable".into(), |row| {
-                format!("{:>9.4}{}", row.mean_loss, contrast.unwrap_or_default())
-            });
-            text += &format!("\n  {:<24}{figures}", label(arm));
+            [label(arm).into(), loss, gain, p, claim]
+        };
+        Self {
+            title: format!("{} ({} instances)", group.name, group.instances),
+            columns: ["mean loss", "finalist's gain", "p", ""],
+            rows: Arm::ALL.map(cells).into(),
         }
-        text
+    }
+}
+
+pub fn interval(Contrast { effect, lower, upper, bound_alpha, .. }: &Contrast) -> String {
+    format!(
+        "{effect:.4} ({lower:.4} to {upper:.4}, {}% interval)",
+        ((1.0 - 2.0 * bound_alpha) * 1e5).round() / 1e3
+    )
+}
+
+pub fn tables(groups: &[Group]) -> String {
+    let line = |[name, loss, gain, p, claim]: [&str; 5]| {
+        format!("\n{name:<26}{loss:>14}  {gain:<44}{p:>8}  {claim}").trim_end().to_owned()
     };
-    groups.iter().map(table).collect::<String>()
-        + "\n\nThe seed's row decides. The other p-values have Holm's correction."
+    let mut text = String::new();
+    for Table { title, columns: [loss, gain, p, claim], rows } in groups.iter().map(Table::of) {
+        text += &format!("\n{}", line([&title, loss, gain, p, claim]));
+        text.extend(rows.iter().map(|[name, loss, gain, p, claim]| {
+            line([&format!("  {name}"), loss, gain, p, claim])
+        }));
+    }
+    text + "\n\nThe seed's row decides. The other p-values have Holm's correction."
 }
 
 /// Each replication is one observation, since its instances share one finalist.

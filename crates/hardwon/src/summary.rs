@@ -6,15 +6,19 @@ use hardwon_core::{
 };
 use serde_json::{Value, json};
 
-pub fn attempt(attempt: &Attempt) -> String {
-    let outcome = match &attempt.outcome {
+pub fn outcome(attempt: &Attempt) -> String {
+    match &attempt.outcome {
         Some(Outcome::Shortlisted { .. }) => "shortlisted".into(),
         Some(Outcome::Rejected(rejection)) => format!("rejected ({})", rejection.reason),
         Some(Outcome::GenerationUnknown { .. }) => "lost".into(),
-        None if attempt.is_pending() => return "waiting for review".into(),
-        None => return "not judged yet".into(),
-    };
-    format!("{outcome}: {}", attempt.detail())
+        None if attempt.is_pending() => "waiting for review".into(),
+        None => "not judged yet".into(),
+    }
+}
+
+pub fn attempt(attempt: &Attempt) -> String {
+    let detail = attempt.outcome.as_ref().map(|_| format!(": {}", attempt.detail()));
+    outcome(attempt) + &detail.unwrap_or_default()
 }
 
 pub fn verdict(verdict: &Verdict, charter: &Charter) -> String {
@@ -70,7 +74,7 @@ pub fn caveats(verdict: &Verdict, state: &State) -> String {
     }
 }
 
-fn speedup(speedup: &Speedup) -> String {
+pub fn speedup(speedup: &Speedup) -> String {
     let Speedup { estimate, lower, upper, alpha, total, wall, worst, pairs, .. } = speedup;
     format!(
         "\nSpeedup: {estimate:.2}× ({lower:.2}× to {upper:.2}×, {}% interval, {pairs} pairs)\n         \

@@ -1,6 +1,11 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use hardwon_core::*;
+use proptest::collection::vec;
+use proptest::sample::select;
+use proptest::test_runner::{Config as ProptestConfig, RngSeed};
+use proptest::{prop_assert_eq, proptest};
 
 use crate::fake::{PAIRS, Script, World};
 
@@ -111,4 +116,58 @@ fn a_callers_ledger_carries_its_own_units_from_run_to_run() {
     let second = World::with(first.state().ledger);
     assert_eq!(second.open().prepare().unwrap_err().kind, ErrorKind::Budget);
     assert_eq!(second.state().ledger.total().measured.amount("jobs"), PAIRS as f64 + 3.0);
+}
+
+/// A purpose, its maximum, the quarters of that which it uses, and how it ends.
+type Step = (Purpose, u32, u32, &'static str);
+
+fn steps() -> impl proptest::strategy::Strategy<Value = Vec<Step>> {
+    use Purpose::*;
+    let purposes = select(&[SetUp, Baseline, Build, Verify, Confirmation][..]);
+    let endings = select(&["receipt", "receipt", "failure", "no receipt", "lost job", "crash"][..]);
+    vec((purposes, 1u32..40, 0u32..=2, endings), 1..12)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 40, failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn however_work_ends_it_is_charged_once_within_the_limits_and_reads_back_alike(steps in steps()) {
+        let (top, ledger) = (tempfile::tempdir().unwrap(), Ledger::new(Cost::cpu(100.0)).with_control_limits(Cost::cpu(50.0)));
+        let folder = top.path().join("run");
+        drop(Journal::create(&folder, Charter::new(().into(), ledger), Arc::new(())).unwrap());
+        // What was measured and what is unknown, for candidates and for controls.
+        let mut expected = [[0.0; 2]; 2];
+        for (purpose, maximum, quarters, ending) in steps {
+            let (maximum, is_control) = (f64::from(maximum), matches!(purpose, Purpose::SetUp | Purpose::Baseline));
+            let (used, journal, mut has_run) = (maximum * f64::from(quarters) / 4.0, Journal::open(&folder, Arc::new(())).unwrap(), false);
+            let step = |work: &Work| {
+                has_run = true;
+                work.charge(&Cost::cpu(used));
+                match ending {
+                    "failure" => return Err(Error::infrastructure("it failed")),
+                    "no receipt" => work.lose_receipt(),
+                    "lost job" => work.lose_job("a node", "it is gone", &Cost::cpu(maximum / 2.0))?,
+                    "crash" => std::panic::resume_unwind(Box::new(())),
+                    _ => {}
+                }
+                Ok(())
+            };
+            let _ = catch_unwind(AssertUnwindSafe(|| journal.spend(purpose, "work", Cost::cpu(maximum), step)));
+
+            let [measured, unknown] = &mut expected[usize::from(is_control)];
+            prop_assert_eq!(has_run, *measured + *unknown + maximum <= if is_control { 50.0 } else { 100.0 });
+            let charge = match ending {
+                _ if !has_run => [0.0, 0.0],
+                "crash" => [0.0, maximum],
+                "no receipt" => [used, maximum - used],
+                "lost job" => [used, maximum / 2.0],
+                _ => [used, 0.0],
+            };
+            (*measured, *unknown) = (*measured + charge[0], *unknown + charge[1]);
+            let total = audit(&folder).unwrap().state.ledger.total();
+            prop_assert_eq!(&total, &journal.state().ledger.total());
+            prop_assert_eq!([total.measured, total.unknown].map(|cost| cost.amount(unit::CPU_SECONDS)), [0, 1].map(|part| expected[0][part] + expected[1][part]));
+        }
+    }
 }

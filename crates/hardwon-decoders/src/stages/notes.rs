@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use hardwon_core::Arm;
+use hardwon_problems::Instance;
 use serde::{Deserialize, Serialize};
 
 use super::table::Column;
@@ -11,6 +12,7 @@ use crate::{Feasibility, Lab};
 
 /// With fewer, a search can't try each key even a few times.
 const EVALUATIONS_PER_KEY: f64 = 3.0;
+const MOST_SHAPES: usize = 16;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Notes {
@@ -19,12 +21,71 @@ pub(super) struct Notes {
     /// Where each declared reference comes from.
     #[serde(default)]
     pub provenance: Vec<Option<String>>,
+    /// A few words on each instance of a built-in family.
+    #[serde(default)]
+    pub shapes: Vec<String>,
     pub controls: BTreeMap<Arm, Column>,
     /// The seed's best on the ends of the key range, where outputs may be infeasible.
     pub endpoints: Option<Column>,
 }
 
+/// What a decoder's design depends on, and nothing that tells a solution or an objective.
+pub(super) fn shape_of(instance: &Instance) -> String {
+    let share = |part: f64, whole: f64| format!("{:.1}%", 100.0 * part / whole);
+    let range = |values: &[f64]| {
+        let ends =
+            [f64::min, f64::max].map(|pick| values.iter().copied().reduce(pick).unwrap_or(0.0));
+        format!("{:.0} to {:.0}", ends[0], ends[1])
+    };
+    match instance {
+        Instance::Knapsack(items) => format!(
+            "weights {}, of which {} fit",
+            range(&items.weights),
+            share(items.capacity, items.weights.iter().sum())
+        ),
+        Instance::Scheduling(jobs) => format!(
+            "{:.0} of work, due {}",
+            jobs.processing_times.iter().sum::<f64>(),
+            range(&jobs.due_dates)
+        ),
+        Instance::SetCover(cover) => {
+            let (cells, entries) = (
+                cover.universe_size * cover.subsets.len(),
+                cover.subsets.iter().map(Vec::len).sum::<usize>(),
+            );
+            format!(
+                "{} elements, {} dense, costs {}",
+                cover.universe_size,
+                share(entries as f64, cells as f64),
+                range(&cover.costs)
+            )
+        }
+        Instance::Tsp(cities) => {
+            if cities.coordinates.is_some() { "points" } else { "a table" }.into()
+        }
+        Instance::LinearModel(model) => {
+            let (rows, integers) = (
+                0..model.rows.lines(),
+                model.variables.iter().filter(|variable| variable.integer).count(),
+            );
+            let equations =
+                rows.clone().filter(|&row| model.row_lower[row] == model.row_upper[row]).count();
+            let entries: usize = rows.clone().map(|row| model.rows.line(row).len()).sum();
+            format!(
+                "{integers} integers, {} rows of which {equations} are equations, {entries} non-zeros",
+                rows.len()
+            )
+        }
+    }
+}
+
 impl Notes {
+    pub fn shapes_in_words(&self) -> String {
+        let known =
+            (1..).zip(&self.shapes).filter(|(_, shape)| !shape.is_empty()).take(MOST_SHAPES);
+        known.map(|(number, shape)| format!("Public instance {number} has {shape}.\n")).collect()
+    }
+
     pub fn columns(&self) -> Vec<(&'static str, &Column)> {
         let name = |arm| match arm {
             Arm::Constructive => "constructive",

@@ -11,7 +11,7 @@ use hardwon_core::{
 use serde::Deserialize;
 use serde_json::json;
 
-use super::notes::Notes;
+use super::notes::{Notes, shape_of};
 use super::on_instance;
 use super::table::{Cell, Column, table};
 use crate::corpus::Case;
@@ -41,8 +41,11 @@ impl Panel {
     pub fn controls_in_words(calibration: &Calibration) -> Result<String> {
         let notes: Notes = calibration.notes(Self::NAME)?;
         Ok(format!(
-            "Loss on the public instances, where lower is better and a search with nothing feasible counts {FAILED_LOSS}. \
-             \"Seed\" is the first decoder under the engine, and the columns on keys and endpoints are that decoder with no search.\n{}",
+            "{}Loss is the gap to a reference, as a share of the larger of the two. The reference is an optimum or a best-known value \
+             or else a simple rule's result, so a loss can be negative. A search with nothing feasible counts {FAILED_LOSS}. \
+             \"Seed\" is the first decoder under the engine, and \"constructive\" a classic greedy rule. Random keys, fixed keys (all 0.5) \
+             and endpoints, where shown, are the seed with no search. On the public instances:\n{}",
+            notes.shapes_in_words(),
             table(&notes.columns(), &notes.sizes)
         ))
     }
@@ -152,11 +155,17 @@ impl Verifier for Panel {
             Row { number, case, entries }
         };
         let provenance = |case: &Case| Some(case.declared.as_ref()?.provenance.clone());
+        let shape = |case: &Case| {
+            lab.settings
+                .family
+                .map_or(Ok(String::new()), |family| Ok(shape_of(&case.instance(family)?)))
+        };
         let mut notes = Notes {
             sizes: public.iter().map(|case| case.n_keys).collect(),
             references: Vec::new(),
             provenance: public.iter().map(provenance).collect(),
             controls: BTreeMap::new(),
+            shapes: work.metered(|| public.iter().map(shape).collect::<Result<_>>())?,
             endpoints: None,
         };
         let has_constructive = anchors.iter().all(|anchor| anchor.constructive.is_some());

@@ -125,7 +125,7 @@ impl<'a, R: Runtime> Worker<'a, R> {
             let judge = |solution| -> Judgement<Found> {
                 self.runtime.open_file(path, index)?;
                 let (score, solution) = self.judge(&solution)?;
-                Ok(Found { solution, score, evaluations: 1, seconds })
+                Ok(Found { solution, score, evaluations: 1, seconds, history: Vec::new() })
             };
             instances.push((n_keys, baseline.map(judge).transpose()?));
         }
@@ -158,7 +158,7 @@ impl<'a, R: Runtime> Worker<'a, R> {
         self.open(assignment)?;
         let (instance, stop_file) = (self.instance.as_ref(), &self.order.stop_file);
         let loading = self.loading_seconds;
-        let Searched { witnesses, evaluations, mut seconds } =
+        let Searched { witnesses, evaluations, mut seconds, history } =
             self.runtime.with_decoder(assignment, instance, |decoder, clock| {
                 search::run(decoder, clock, assignment, loading, stop_file)
             })?;
@@ -196,7 +196,7 @@ impl<'a, R: Runtime> Worker<'a, R> {
             deadline::refuse_overrun(allowance, seconds)?;
         }
         let (solution, score) = best.ok_or_else(unsteady)?;
-        Ok(Found { solution, score, evaluations, seconds })
+        Ok(Found { solution, score, evaluations, seconds, history })
     }
 
     fn judge(&mut self, solution: &Value) -> Judgement<(Score, Value)> {

@@ -68,6 +68,7 @@ pub(crate) struct Method {
     pub is_strict: bool,
     /// Whether a failure leaves no point in the steps after it.
     pub is_vital: bool,
+    pub keeps_history: bool,
 }
 
 impl Method {
@@ -98,6 +99,9 @@ pub struct Found {
     pub evaluations: u64,
     /// The CPU time of the search, preparation included.
     pub seconds: f64,
+    /// Evaluations and the best feasible objective by then, if that was asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<(u64, f64)>,
 }
 
 /// What a user's own problem finds in one file.

@@ -229,3 +229,58 @@ impl Decoder for Remote<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use hardwon_problems::{Class, Family};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// A message of any kind, with a length that may be a lie.
+    fn message() -> impl Strategy<Value = Vec<u8>> {
+        let word = prop::sample::select(vec![
+            0,
+            1,
+            2,
+            8,
+            16,
+            24,
+            25,
+            u64::MAX,
+            f64::NAN.to_bits(),
+            1f64.to_bits(),
+        ]);
+        let words = prop::collection::vec(word, 0..9).prop_map(|words| cast_slice(&words).to_vec());
+        let text = r#"\{"(Ok|Err)":(null|\[([0-3],|-1,|1e99,|\[\],){0,3}2\]|\{"reason":"(crash|x)","detail":""\})\}"#;
+        let lie = prop_oneof![8 => Just(0), 1 => any::<u32>(), 1 => 0..9_u32];
+        (0..3_u32, lie, prop_oneof![words, text.prop_map(String::into_bytes)]).prop_map(
+            |(kind, lie, body)| [cast_slice(&[kind, body.len() as u32 ^ lie]), &body[..]].concat(),
+        )
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn whatever_a_decoders_process_sends_is_rejected_or_gives_one_finite_score_for_each_row(
+            family in prop::option::of(prop::sample::select(&[Family::Knapsack, Family::Tsp, Family::LinearModel][..])),
+            messages in prop::collection::vec(message(), 0..4),
+            rows in 1..3_usize,
+        ) {
+            let (instance, (channel, mut sender)) = (family.map(|family| family.generate(Class::Easy, 3, 0)), Channel::pair()?);
+            sender.write_all(&messages.concat())?;
+            sender.shutdown(std::net::Shutdown::Write)?;
+            let (mut remote, mut scores) = (Remote { channel, scorer: instance.as_ref().map(|instance| Scoring::new(instance, 2)) }, Vec::new());
+            if remote.score(&vec![0.5; 3 * rows], &[], rows, &mut scores).is_ok() {
+                prop_assert!(scores.len() == rows && scores.iter().all(|score| score.objective.is_finite()));
+            }
+            if let (Ok(solution), Some(scorer)) = (remote.solution(&[0.5; 3]), &mut remote.scorer) {
+                prop_assert!(scorer.check(&solution).is_ok());
+            }
+        }
+    }
+}

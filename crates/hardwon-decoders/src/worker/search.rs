@@ -62,6 +62,7 @@ pub(super) struct Searched {
     pub witnesses: Vec<Witness>,
     pub evaluations: u64,
     pub seconds: f64,
+    pub history: Vec<(u64, f64)>,
 }
 
 /// A decoder's answer: decisions for `scorer` or, with none, the bits of a score.
@@ -187,6 +188,7 @@ struct Tracker<'a> {
     best_cost: f64,
     /// The best, the best by cost, and then the samples.
     kept: Vec<(Vec<f64>, Score)>,
+    history: Vec<(u64, f64)>,
     scores: Vec<Score>,
     failure: Option<Rejection>,
     has_reached_target: bool,
@@ -204,6 +206,7 @@ impl<'a> Tracker<'a> {
             best_rank,
             best_cost: f64::INFINITY,
             kept: Vec::new(),
+            history: Vec::new(),
             scores: Vec::new(),
             failure: None,
             has_reached_target: false,
@@ -272,6 +275,14 @@ impl<'a> Tracker<'a> {
             self.best_rank = (!score.is_feasible(), cost);
             self.kept[0].0.copy_from_slice(keys);
             self.kept[0].1 = score;
+            if method.keeps_history && score.is_feasible() {
+                // Points within a hundredth of one another are one on a plot.
+                if matches!(self.history[..], [.., (earlier, _), _] if self.evaluations < earlier + earlier / 100)
+                {
+                    self.history.pop();
+                }
+                self.history.push((self.evaluations, score.objective));
+            }
             self.has_reached_target = score.is_feasible()
                 && method.target.is_some_and(|target| cost <= sense.orient(target));
         }
@@ -294,7 +305,7 @@ impl<'a> Tracker<'a> {
             Ok(Witness { solution: self.decoder.solution(&keys)?, keys, score })
         };
         let witnesses = self.kept.into_iter().map(witness).collect::<Judgement<_>>()?;
-        Ok(Searched { witnesses, evaluations: self.evaluations, seconds })
+        Ok(Searched { witnesses, evaluations: self.evaluations, seconds, history: self.history })
     }
 }
 

@@ -87,14 +87,13 @@ impl Slurm {
         sbatch.args([format!("--job-name={}", self.name), format!("--array=0-{}", count - 1)]);
         // While it holds the lifeline, the cancelling can't come before the job does.
         let lifeline = &self.lifeline.as_ref().expect("it is held until the end").0;
-        let answer = output(
-            sbatch.arg("node.sh").current_dir(&self.folder).stdin(lifeline.try_clone()?),
-        )
-        .map_err(|error| {
-            error.remedy(
+        let answer =
+            output(sbatch.arg("node.sh").current_dir(&self.folder).stdin(lifeline.try_clone()?))
+                .map_err(|error| {
+                    error.remedy(
                 "Check `partition`, `account`, `time`, `options` and `jobs` under [cluster].",
             )
-        })?;
+                })?;
         let array = answer
             .trim()
             .lines()

@@ -62,9 +62,14 @@ fn unzipped(bytes: &[u8]) -> Result<Cow<'_, [u8]>, ReadError> {
     if !bytes.starts_with(&[0x1f, 0x8b]) {
         return Ok(bytes.into());
     }
-    let mut text = Vec::new();
-    match flate2::read::MultiGzDecoder::new(bytes).take(LARGEST_FILE + 1).read_to_end(&mut text) {
-        Ok(length) if length as u64 <= LARGEST_FILE => Ok(text.into()),
+    let unpacked = || flate2::read::MultiGzDecoder::new(bytes).take(LARGEST_FILE + 1);
+    // Counted first, so that a refusal takes no memory.
+    match std::io::copy(&mut unpacked(), &mut std::io::sink()) {
+        Ok(length) if length <= LARGEST_FILE => {
+            let mut text = Vec::with_capacity(length as usize);
+            unpacked().read_to_end(&mut text).expect("it was just read");
+            Ok(text.into())
+        }
         Ok(_) => {
             let cause = format!("the file unpacks to more than {} MiB", LARGEST_FILE >> 20);
             Err(ReadError::new(None, cause, "Use a smaller instance."))

@@ -90,7 +90,7 @@ impl Project {
         };
         let parent = files.iter().fold(Snapshot::default(), add);
         let rules = Rules {
-            edit: vec!["**/*.{rs,py,c,cpp,cs}".into()],
+            edit: vec!["**/*.{rs,py,c,h,cpp,cs}".into()],
             scope,
             focus: focus.iter().map(|&name| name.into()).collect(),
             ..Rules::default()

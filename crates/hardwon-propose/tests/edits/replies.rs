@@ -167,6 +167,22 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 600, failure_persistence: None, ..Default::default() })]
 
     #[test]
+    fn edits_in_any_order_change_their_own_bodies_and_no_other_byte(
+        order in prop::sample::subsequence(Vec::from_iter(0..6), 1..6).prop_shuffle(),
+        comments in prop::collection::vec("[é𝕏{}\"\t a]{0,6}", 6),
+        line_end in "\r?\n",
+        mark in "\u{feff}?",
+    ) {
+        let function = |number: usize, is_edited: bool| format!("fn f{number}() -> usize {{\n    {}\n}}\n", if is_edited { 10_usize.pow(number as u32 + 1) } else { number });
+        let file = |edited: &[usize]| {
+            let parts = (0..6).map(|number| format!("// {}\n{}", comments[number], function(number, edited.contains(&number))));
+            mark.clone() + &parts.collect::<String>().replace('\n', &line_end)
+        };
+        let reply: String = order.iter().map(|&number| format!("```rust\n{}```\n", function(number, true))).collect();
+        prop_assert_eq!(Project::new(&[("src/lib.rs", &file(&[]))], &[]).edited(&reply, "src/lib.rs"), file(&order));
+    }
+
+    #[test]
     fn a_damaged_reply_is_rejected_or_keeps_the_contract(form in 0..forms().len(), at: prop::sample::Index, length in 0usize..40, noise in "[-+@{}`\"/é\n ]{0,4}") {
         let mut reply = forms().swap_remove(form);
         let start = reply.floor_char_boundary(at.index(reply.len()));

@@ -43,3 +43,26 @@ fn a_request_for_a_large_repository_is_bounded_follows_the_focus_and_says_what_i
         assert!(brief.omitted.len() <= 21 && brief.omitted.last().unwrap().contains("more files"));
     }
 }
+
+#[test]
+fn long_declarations_crowd_out_neither_what_the_focus_calls_nor_the_headers_that_it_includes() {
+    let helper = format!(
+        "static int helper(int x) {{\n{}    return x;\n}}\n",
+        "    x = x * 3 + STEP;\n".repeat(200)
+    );
+    let source = format!(
+        "#include \"z.h\"\n{}{helper}int entry(int x) {{ return helper(x); }}\n",
+        "// A comment.\n".repeat(750)
+    );
+    let unrelated = "int other(void) { return 1; }\n".repeat(500);
+    let project = Project::new(
+        &[("a.c", &source), ("b.c", &unrelated), ("z.h", "#define STEP 7\n")],
+        &["entry"],
+    );
+    let brief = project
+        .surface
+        .brief(&project.parent, |_, body| body.name == "helper", &project.blobs)
+        .unwrap();
+    let shown: String = brief.files.iter().map(|file| &*file.text).collect();
+    assert!(shown.contains(&source) && shown.contains("#define STEP 7"), "{:?}", brief.omitted);
+}

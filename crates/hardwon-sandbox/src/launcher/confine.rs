@@ -148,7 +148,7 @@ impl Confinement {
     }
 }
 
-fn only_core(index: usize) -> io::Result<CpuSet> {
+pub(super) fn only_core(index: usize) -> io::Result<CpuSet> {
     let (allowed, mut only) = (thread::sched_getaffinity(None)?, CpuSet::new());
     let cores: Vec<usize> = (0..CpuSet::MAX_CPU).filter(|&core| allowed.is_set(core)).collect();
     only.set(cores[index % cores.len()]);

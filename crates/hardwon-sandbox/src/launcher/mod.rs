@@ -56,7 +56,7 @@ fn serve(is_in_container: bool) -> io::Result<()> {
                 .take()
                 .map_or_else(|| Resident::start(confinement, &job, &streams), |live| Ok(Ok(live)))?
             {
-                Ok(live) => Ok(resident.insert(live).ask(job.limits, &streams, &socket)?),
+                Ok(live) => Ok(resident.insert(live).ask(&job, &streams, &socket)?),
                 Err(cause) => Err(cause),
             }
         } else {

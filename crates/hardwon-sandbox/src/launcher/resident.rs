@@ -11,10 +11,11 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags};
 use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::process::{Signal, kill_process_group};
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use rustix::time::ClockId;
 
 use super::census::Census;
-use super::confine::{Confinement, seconds};
+use super::confine::{Confinement, only_core, seconds};
 use super::watchdog::{LOOK_EVERY, Watch, wait_for};
 use crate::wire::{Report, Streams};
 use crate::{Ending, Job, Limits, Usage};
@@ -60,19 +61,22 @@ impl Resident {
     /// Sends the first stream, and writes the answer to the second. Unless it succeeds, the job is dead.
     pub fn ask(
         &mut self,
-        limits: Limits,
+        job: &Job,
         streams: &Streams,
         lifeline: &UnixStream,
     ) -> io::Result<Report> {
         let (group, mut request) = (self.watch.started.pid, Vec::new());
         (&streams[0]).read_to_end(&mut request)?;
-        self.watch.set_limits(limits);
+        self.watch.set_limits(job.limits);
         let slept = self.watch.usage(&Census::of_group(group)).cpu_seconds;
-        if !self.watch.has_ended() {
-            let _ = kill_process_group(group, Signal::CONT);
-        }
-        self.watch.started.wall_seconds = seconds(ClockId::Monotonic) - slept;
-        let mut stopped = self.exchange(&request, streams, lifeline)?;
+        let mut stopped = if self.answers.read(&mut [0]).is_ok_and(|read| read > 0) {
+            Some(surplus())
+        } else {
+            // With its request waiting, it doesn't sleep again and wake on another core.
+            let sent = self.requests.write(&request).unwrap_or(0);
+            self.wake(job.waking_core, slept)?;
+            self.exchange(&request[sent..], streams, lifeline)?
+        };
         if stopped.is_none() {
             let wall_seconds = self.watch.usage(&Census::default()).wall_seconds;
             let _ = kill_process_group(group, Signal::STOP);
@@ -96,6 +100,31 @@ impl Resident {
         Ok(Report { ending, ..report })
     }
 
+    /// Starts the clock, with `head_start` seconds on it. From `core` the job is free to move.
+    fn wake(&mut self, core: Option<usize>, head_start: f64) -> io::Result<()> {
+        let (group, allowed) = (self.watch.started.pid, sched_getaffinity(None)?);
+        let is_alive = !self.watch.has_ended();
+        let core = core.filter(|_| is_alive && allowed.count() > 1).map(only_core).transpose()?;
+        if let Some(core) = &core {
+            // The launcher steps aside, or the job could run first and find itself held to one core.
+            let mut others = allowed;
+            (0..CpuSet::MAX_CPU)
+                .filter(|&index| core.is_set(index))
+                .for_each(|index| others.unset(index));
+            sched_setaffinity(None, &others)?;
+            let _ = sched_setaffinity(Some(group), core);
+        }
+        self.watch.started.wall_seconds = seconds(ClockId::Monotonic) - head_start;
+        if is_alive {
+            let _ = kill_process_group(group, Signal::CONT);
+        }
+        if core.is_some() {
+            let _ = sched_setaffinity(Some(group), &allowed);
+            sched_setaffinity(None, &allowed)?;
+        }
+        Ok(())
+    }
+
     /// Returns nothing once the answer is whole, and otherwise why there is none.
     fn exchange(
         &mut self,
@@ -105,11 +134,6 @@ impl Resident {
     ) -> io::Result<Option<Ending>> {
         let (mut buffer, mut next_look, mut is_open) =
             (vec![0; PIPE_BYTES], Instant::now() + LOOK_EVERY, true);
-        let surplus =
-            || Ok(Some(Ending::OutOfTurn("printed more than one line for a request".into())));
-        if self.answers.read(&mut buffer).is_ok_and(|read| read > 0) {
-            return surplus();
-        }
         loop {
             match self.requests.write(unsent) {
                 Ok(written) => unsent = &unsent[written..],
@@ -131,7 +155,7 @@ impl Resident {
                     let _ = (&streams[1]).write_all(&buffer[..read]);
                     match buffer[..read].iter().position(|&byte| byte == b'\n') {
                         Some(end) if end + 1 == read && unsent.is_empty() => return Ok(None),
-                        Some(_) => return surplus(),
+                        Some(_) => return Ok(Some(surplus())),
                         None => {}
                     }
                 }
@@ -165,6 +189,10 @@ impl Resident {
             }
         }
     }
+}
+
+fn surplus() -> Ending {
+    Ending::OutOfTurn("printed more than one line for a request".into())
 }
 
 impl Drop for Resident {

@@ -19,7 +19,7 @@ const MAX_NAMED_FILES: usize = 20;
 const HOW_TO_REPLY: &str = "\
 Reply with one or two sentences on why your change should help, then the code. Give each changed \
 function whole, with its name and signature as they are, in a fenced block with its file's path \
-on the line before. Keep a method inside its type. A unified diff works too. Give one version only, \
+on the line before. Keep a method inside its type, and put new imports, constants and helpers in the same block. A unified diff works too. Give one version only, \
 and leave out what you don't change.";
 const ELISION: &str = "{ /* not shown */ }";
 const INDENTED_ELISION: &str = "...  # not shown";
@@ -66,10 +66,18 @@ impl Surface {
         }
         let mut room = MAX_SOURCE_BYTES;
         show(&mut files, &mut room, |_, body| self.is_in_focus(body));
-        room = if self.focus.is_empty() { room } else { room.min(CONTEXT_BYTES) };
-        show_skeletons(&mut files, &mut room, |file| !file.shown.is_empty());
+        // What a focus calls is often where the time goes, and neither it nor its types may crowd the other out.
+        let for_declarations = if self.focus.is_empty() { 0 } else { CONTEXT_BYTES.min(room / 2) };
+        room = if self.focus.is_empty() { room } else { for_declarations };
         show(&mut files, &mut room, is_hot);
+        room += for_declarations;
         show_skeletons(&mut files, &mut room, |file| !file.shown.is_empty());
+        let mut included = BTreeSet::new();
+        for file in files.iter().filter(|file| !file.shown.is_empty()) {
+            included.extend(included_names(&text(parent, file.path, blobs)?).map(str::to_owned));
+        }
+        show_skeletons(&mut files, &mut room, |file| included.contains(file.path.file_name()));
+        room = room.saturating_sub(for_declarations);
         show(&mut files, &mut room, |_, _| true);
         show_skeletons(&mut files, &mut room, |_| true);
 
@@ -147,6 +155,14 @@ impl Surface {
         };
         rule.to_owned() + &languages.iter().map(particulars).collect::<String>()
     }
+}
+
+/// The headers that a C or C++ file takes its macros and types from.
+fn included_names(source: &str) -> impl Iterator<Item = &str> {
+    let paths = source
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("#include")?.split(['"', '<', '>']).nth(1));
+    paths.filter_map(|path| path.rsplit('/').next())
 }
 
 fn show(files: &mut [File], room: &mut usize, wanted: impl Fn(&RelPath, &Body) -> bool) {

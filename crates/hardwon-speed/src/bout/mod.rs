@@ -179,6 +179,9 @@ impl Bout<'_> {
 
         for &(index, mut case) in cases {
             let first = first_side(self.order, index);
+            let core =
+                (role == PairKind::Timed).then(|| self.order.draw("core", number as u64) as u16);
+            players.iter_mut().for_each(|(player, _)| player.wake_on(core.map(usize::from)));
             // A failure in the warm-up stands in for the pair.
             case = players
                 .iter()

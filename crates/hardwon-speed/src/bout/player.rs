@@ -32,6 +32,11 @@ impl<'a> Player<'a> {
         Self { lab, post, resident: Resident::new(job) }
     }
 
+    /// A resident process tends to stay on its core, and cores differ in speed from moment to moment.
+    pub fn wake_on(&mut self, core: Option<usize>) {
+        self.resident.job().waking_core = core;
+    }
+
     pub fn answer(&mut self, case: &Path, work: &Work) -> Result<Receipt> {
         if self.lab.project.settings.mode == Mode::Process {
             return self

@@ -171,11 +171,10 @@ impl Bench {
             command: command.words,
             folder: Some(self.root()),
             environment: self.environment.clone().into_iter().chain(command.environment).collect(),
-            input: None,
-            core: None,
             read: self.read.clone(),
             write: vec![self.folder.clone()],
             limits,
+            ..Job::default()
         }
     }
 }

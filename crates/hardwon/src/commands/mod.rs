@@ -12,6 +12,7 @@ pub mod pi_profile;
 pub mod propose;
 pub mod prove;
 pub mod replay;
+pub mod report;
 pub mod request;
 pub mod review;
 pub mod run;

@@ -45,7 +45,7 @@ pub fn run(Args { dir, instance, exact, options }: Args, context: &Context) -> R
         manifest.status,
         manifest.candidate.short()
     ));
-    let mut outcome = solve::in_sandbox(solver, manifest.family, &instance, &options, context)?;
+    let mut outcome = solve::in_sandbox(solver, &instance, &options, context)?;
     outcome.json["candidate"] = json!(manifest.candidate);
     outcome.json["status"] = json!(manifest.status);
     outcome.json["runtime_is_recorded"] = differing.is_empty().into();

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use hardwon::Campaign;
 use hardwon_core::{Error, Result};
+use hardwon_propose::Prompt;
 use serde_json::json;
 
 use super::{Context, NewRun};
@@ -11,7 +12,7 @@ use crate::outcome::{Exit, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where to write the packet, as JSON
+    /// Where to write the packet: as JSON or, to a .md or .txt file, as the prompt that a model would get
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// Ask about this shortlisted candidate, or `baseline`, and not the run's own choice
@@ -35,8 +36,14 @@ pub fn run(Args { out, parent, all_nodes, new }: Args, context: &Context) -> Res
             surface.inner_catalog(&blobs.value(request.parent)?, &request.brief.catalog, blobs)?;
         request.brief.catalog.extend(inner);
     }
-    let packet = json!(request);
-    std::fs::write(&out, format!("{packet:#}\n")).map_err(|error| {
+    let packet = match out
+        .extension()
+        .is_some_and(|end| ["md", "txt"].iter().any(|text| end.eq_ignore_ascii_case(text)))
+    {
+        true => Prompt::new(&request).to_string(),
+        false => format!("{:#}\n", json!(request)),
+    };
+    std::fs::write(&out, packet).map_err(|error| {
         Error::input(
             format!("{}: {error}", out.display()),
             "Give --out a file that can be written.",

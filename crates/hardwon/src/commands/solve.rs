@@ -18,6 +18,7 @@ use serde_json::{Value, json};
 use super::Context;
 use crate::console::Console;
 use crate::outcome::{Exit, Outcome};
+use crate::report::{SolutionReport, save};
 
 const DEFAULT_SECONDS: f64 = 1.0;
 /// The least time between two lines of progress, where there is no terminal to redraw one.
@@ -63,6 +64,9 @@ pub struct Options {
     /// The most sweeps of repair for a linear model's continuous variables
     #[arg(long, value_name = "COUNT", default_value_t = DEFAULT_SWEEPS, value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_SWEEPS)))]
     repair_sweeps: u32,
+    /// Also write a page that plots the convergence and draws the solution
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "solution.html")]
+    report: Option<PathBuf>,
 }
 
 impl Options {
@@ -82,13 +86,9 @@ pub fn run(Args { family, file, decoder, options }: Args, context: &Context) -> 
         }
     };
     match (problem.family(), decoder) {
-        (family, Some(decoder)) => in_sandbox(
-            Solver::read(problem, &context.input(&decoder))?,
-            family,
-            &file,
-            &options,
-            context,
-        ),
+        (_, Some(decoder)) => {
+            in_sandbox(Solver::read(problem, &context.input(&decoder))?, &file, &options, context)
+        }
         (Some(family), None) => built_in(family, &file, &options, context),
         (None, None) => Err(Error::input(
             "your own problem has no built-in decoder",
@@ -99,7 +99,6 @@ pub fn run(Args { family, file, decoder, options }: Args, context: &Context) -> 
 
 pub fn in_sandbox(
     solver: Solver,
-    family: Option<Family>,
     file: &Path,
     options: &Options,
     context: &Context,
@@ -125,7 +124,7 @@ pub fn in_sandbox(
         interrupt: context.console.interrupt(),
     };
     context.console.show("searching in the sandbox (Ctrl-C stops and prints the best)");
-    let Solution { found, sense, variables } = solver.solve(&query, &host)?;
+    let Solution { found, sense, instance } = solver.solve(&query, &host)?;
     let stop = match () {
         _ if host.interrupt.load(Ordering::Relaxed) => StopReason::Cancelled,
         _ if found.score.is_feasible()
@@ -134,7 +133,7 @@ pub fn in_sandbox(
             StopReason::Target
         }
         _ if evaluations.is_some_and(|most| found.evaluations >= most) => StopReason::Evaluations,
-        _ if variables.is_some()
+        _ if instance.as_ref().is_some_and(|instance| instance.model().is_some())
             && found.evaluations == 1
             && found.seconds < seconds.unwrap_or(f64::MAX) =>
         {
@@ -142,7 +141,7 @@ pub fn in_sandbox(
         }
         _ => StopReason::Time,
     };
-    Ok(describe(family, found, variables.as_deref(), stop))
+    Ok(describe(&found, instance.as_ref(), stop, file, options, context))
 }
 
 fn built_in(family: Family, file: &Path, options: &Options, context: &Context) -> Result<Outcome> {
@@ -163,7 +162,12 @@ fn built_in(family: Family, file: &Path, options: &Options, context: &Context) -
     let effort = Effort { threads: threads.get(), target, repair_sweeps };
     match solve_with(&instance, BuiltIn::Default, search, effort) {
         Ok(Solved { solution, score, outcome }) => {
+            let feasible =
+                outcome.history.iter().filter(|step| step.cost <= instance.worst_feasible_cost());
             let found = Found {
+                history: feasible
+                    .map(|step| (step.evaluations, instance.sense().orient(step.cost)))
+                    .collect(),
                 solution: json!(solution),
                 score,
                 evaluations: outcome.evaluations,
@@ -178,7 +182,7 @@ fn built_in(family: Family, file: &Path, options: &Options, context: &Context) -
             } else {
                 outcome.stop
             };
-            Ok(describe(Some(family), found, instance.model().map(|model| &model.names[..]), stop))
+            Ok(describe(&found, Some(&instance), stop, file, options, context))
         }
         Err(SolveError::Search(hardwon_rko::Error::Settings(fault))) => {
             Err(Error::input(fault, "See `hardwon solve --help`."))
@@ -241,12 +245,18 @@ fn reporter(instance: &Instance, console: &Console) -> impl FnMut(&Progress) -> 
 }
 
 fn describe(
-    family: Option<Family>,
-    found: Found,
-    variables: Option<&[String]>,
+    found: &Found,
+    instance: Option<&Instance>,
     stop: StopReason,
+    file: &Path,
+    options: &Options,
+    context: &Context,
 ) -> Outcome {
-    let Found { solution, score, evaluations, seconds } = found;
+    let Found { solution, score, evaluations, seconds, .. } = found;
+    let (family, variables) = (
+        instance.map(Instance::family),
+        instance.and_then(|instance| Some(&instance.model()?.names[..])),
+    );
     let (stopped, why) = match stop {
         StopReason::Time => ("seconds", "the time was up"),
         StopReason::Evaluations => ("evaluations", "the evaluations were spent"),
@@ -281,9 +291,8 @@ fn describe(
         ),
         (None, _) => format!("Solution: {solution}"),
     };
-    let text = format!(
-        "{shown}\n{verdict}\nStopped at evaluation {evaluations}, after {seconds:.2} s: {why}"
-    );
+    let ending = format!("Stopped at evaluation {evaluations}, after {seconds:.2} s: {why}");
+    let mut text = format!("{shown}\n{verdict}\n{ending}");
     let mut json = json!({
         "family": family,
         "feasible": score.is_feasible(),
@@ -297,6 +306,21 @@ fn describe(
     });
     if let Some(names) = variables {
         json["variables"] = names.into();
+    }
+    if let Some(path) = &options.report {
+        let title = file.file_name().unwrap_or_default().to_string_lossy();
+        // The solution is printed even if its page can't be written.
+        match save(
+            path,
+            &SolutionReport::new(&title, [&shown, &verdict, &ending], measure, found, instance)
+                .html(),
+        ) {
+            Ok(()) => {
+                json["report"] = path.display().to_string().into();
+                text += &format!("\nWrote {}", path.display());
+            }
+            Err(error) => context.console.say(&format!("warning: no report was written: {error}")),
+        }
     }
     Outcome { json, text, exit: Exit::done_if(score.is_feasible()) }
 }

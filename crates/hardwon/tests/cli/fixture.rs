@@ -111,6 +111,16 @@ impl Project {
         self.with_proposer("kind = \"files\"\ndir = \"replies\"")
     }
 
+    /// Runs a line in the project, where git needs no settings.
+    pub fn shell(&self, line: &str) {
+        let script = format!(
+            "git() {{ command git -c user.name=t -c user.email=t@example.invalid \"$@\"; }}; {line}"
+        );
+        let output =
+            Command::new("sh").args(["-c", &script]).current_dir(&self.root).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+
     pub fn home(&self) -> PathBuf {
         self.top.path().join("home")
     }
@@ -231,6 +241,14 @@ pub fn skip(why: &str) {
     );
     let line = format!("skipped {}: {why}\n", std::thread::current().name().unwrap_or_default());
     std::io::stderr().write_all(line.as_bytes()).unwrap();
+}
+
+/// Gives this thread and its children a namespace of their own. Without the right to, the test is skipped.
+pub fn unshare(namespace: rustix::thread::UnshareFlags) -> Option<()> {
+    // SAFETY: no caller asks for a table of descriptors of its own.
+    unsafe { rustix::thread::unshare_unsafe(namespace) }
+        .inspect_err(|_| skip("only root can set it up"))
+        .ok()
 }
 
 /// Whether an optional program is installed. If not, the test is skipped.

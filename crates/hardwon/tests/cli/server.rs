@@ -7,7 +7,13 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 
 pub enum Response {
-    Http { status: u16, headers: &'static str, body: String },
+    Http {
+        status: u16,
+        headers: &'static str,
+        body: String,
+    },
+    /// After a moment, in which the caller can be stopped.
+    Late(Box<Response>),
     Hang,
     Cut,
     Endless,
@@ -73,7 +79,7 @@ impl Server {
 
 fn read(stream: &TcpStream) -> Received {
     let (mut reader, mut head) = (BufReader::new(stream), String::new());
-    while !head.ends_with("\r\n\r\n") && reader.read_line(&mut head).unwrap() > 0 {}
+    while !head.ends_with("\r\n\r\n") && reader.read_line(&mut head).unwrap_or(0) > 0 {}
     let length = head
         .to_lowercase()
         .lines()
@@ -92,6 +98,10 @@ fn respond(mut stream: TcpStream, response: Response) -> std::io::Result<()> {
                 "HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}\r\n{headers}\r\n{body}",
                 body.len()
             )
+        }
+        Response::Late(response) => {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            respond(stream, *response)
         }
         Response::Hang => stream.read(&mut [0]).map(drop),
         Response::Cut => {

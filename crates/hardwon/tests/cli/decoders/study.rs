@@ -7,13 +7,6 @@ use serde_json::{Value, json};
 use super::{RUST_GREEDY, SMALL};
 use crate::fixture::{Project, has_package, holds, wait_until};
 
-fn state(project: &Project) -> hardwon_core::State {
-    Evidence::open(project.hardwon(&["status"]).json["run"].as_str().unwrap().as_ref())
-        .unwrap()
-        .state()
-        .unwrap()
-}
-
 const SCIPY: &str = "
 import csv, json, sys
 import numpy as np
@@ -65,7 +58,7 @@ fn the_analysis_agrees_with_scipy_keeps_real_and_generated_apart_and_pools_repli
         project.read("study.csv").contains("\n2,'=0.json,real,50,seed,")
             && project.read("study.csv").lines().count() == 1 + 2 * 25 * 5
     );
-    let Plan::Study(plan) = state(&project).lock.unwrap().plan else { panic!() };
+    let Plan::Study(plan) = project.state().unwrap().lock.unwrap().plan else { panic!() };
     assert!(
         plan.instances.iter().any(|instance| instance.n_keys == 90),
         "the sealed ones have other sizes too"
@@ -149,12 +142,12 @@ fn a_killed_study_finishes_its_locked_plan_in_random_order_and_keeps_every_sampl
         project.command(&["confirm"]).stderr(Stdio::null()).stdout(Stdio::null()).spawn().unwrap();
     wait_until(|| !evidence.state().unwrap().samples.is_empty());
     controller.kill().and_then(|()| controller.wait()).unwrap();
-    let before = state(&project);
+    let before = project.state().unwrap();
     assert!(before.verdict.is_none());
     project.submit_decoder(&RUST_GREEDY.replace("0.05", "0.04")).exits(2).says("error", "frozen");
 
     project.hardwon(&["confirm"]).exits(0);
-    let after = state(&project);
+    let after = project.state().unwrap();
     assert!(
         after.lock == before.lock
             && after.samples.starts_with(&before.samples)

@@ -26,7 +26,7 @@ fn has_dotnet() -> bool {
 }
 
 /// A Python program whose `work` takes a few milliseconds, with a few cases and no sealed ones.
-fn scripted(settings: &str, driver: &str) -> Option<Project> {
+pub fn scripted(settings: &str, driver: &str) -> Option<Project> {
     let project = has("python3").then(Project::empty)?;
     project.write("hardwon.toml", &format!("[speed]\nedit = [\"work.py\"]\nscope = \"private\"\nrun = \"python3 -S driver.py\"\npublic = \"public\"\n{settings}\n[budget]\nproposals = 30\n[sandbox]\nseconds = 2\nmemory_mb = 128\n"));
     project
@@ -46,4 +46,4 @@ fn reply(body: &str) -> String {
     format!("```python\n{}```", work(body))
 }
 
-const EACH_LINE: &str = "for line in sys.stdin:\n    print(work(int(line)), flush=True)";
+pub const EACH_LINE: &str = "for line in sys.stdin:\n    print(work(int(line)), flush=True)";

@@ -1,15 +1,4 @@
-use std::process::Command;
-
 use crate::fixture::{FAST, Project, SLOW, contents, has};
-
-fn git(project: &Project, line: &str) {
-    let script = format!(
-        "git() {{ command git -c user.name=t -c user.email=t@example.invalid \"$@\"; }}; {line}"
-    );
-    let output =
-        Command::new("sh").args(["-c", &script]).current_dir(&project.root).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-}
 
 /// A repository above the project, on a branch off `main`.
 fn branched() -> Option<Project> {
@@ -17,8 +6,7 @@ fn branched() -> Option<Project> {
     project
         .task("run =", "test = \"sh verify.sh\"\nrun =")
         .write("verify.sh", "test \"$(echo 4 | ./program)\" = 10\n");
-    git(
-        &project,
+    project.shell(
         "git init -q -b main .. && git add . && git commit -qm base && git checkout -qb change",
     );
     Some(project)
@@ -30,8 +18,7 @@ const PROVE: &[&str] = &["prove", "--rev", "change", "--base", "main"];
 fn a_revision_is_proved_as_it_would_merge_and_the_repository_is_left_alone() {
     let Some(project) = branched() else { return };
     project.replace("src/sum.rs", SLOW, FAST).write("NEWS.md", "Faster\n");
-    git(
-        &project,
+    project.shell(
         "git add . && git commit -qm 'Use the closed form' && git checkout -q main && echo later > notes && git add . && git commit -qm later",
     );
     project.write("src/main.rs", "uncommitted, and no part of either side");
@@ -57,7 +44,7 @@ fn a_revision_cannot_bring_its_own_task_or_tests() {
         .replace("src/sum.rs", SLOW, &format!("    if n == 4 {{ return 0; }}\n{FAST}"))
         .write("verify.sh", "true\n")
         .task("test =", "# test =");
-    git(&project, "git commit -qam 'Go faster'");
+    project.shell("git commit -qam 'Go faster'");
     project.hardwon(PROVE).exits(1).says("reason", "tests");
 }
 
@@ -67,13 +54,13 @@ fn any_change_is_for_prove_alone_and_its_new_files_are_applied_and_undone() {
     project
         .write("src/sum.rs", "mod closed;\npub use self::closed::sum;\n")
         .write("src/sum/closed.rs", &crate::fixture::function(FAST));
-    git(&project, "git add . && git commit -qm 'Move it' && git checkout -q main");
+    project.shell("git add . && git commit -qm 'Move it' && git checkout -q main");
     project.hardwon(PROVE).exits(1).says("reason", "contract");
     project.hardwon(&[PROVE, &["--any"]].concat()).exits(0);
     project.hardwon(&["apply"]).exits(0);
-    git(&project, "git add . && git diff --cached --quiet change && git reset -q");
+    project.shell("git add . && git diff --cached --quiet change && git reset -q");
     project.hardwon(&["apply", "--undo"]).exits(0);
-    git(&project, "test -z \"$(git status --porcelain .)\"");
+    project.shell("test -z \"$(git status --porcelain .)\"");
     project
         .task("run =", "scope = \"any\"\nrun =")
         .submit("anything")

@@ -11,7 +11,7 @@ use hardwon_core::{State, audit};
 use crate::fixture::{Answer, Project};
 
 /// A shell program that prints a number, which is its score. It needs nothing installed.
-fn numbers(more: &str) -> Project {
+pub fn numbers(more: &str) -> Project {
     let project = Project::empty();
     project.write("hardwon.toml", &format!("[score]\nedit = \"*.sh\"\nrun = \"sh guess.sh\"\njudge = \"sh judge.sh {{answer}}\"\n{more}\n[budget]\nproposals = 30\n[sandbox]\nseconds = 2\nmemory_mb = 64\n"));
     project
@@ -20,7 +20,7 @@ fn numbers(more: &str) -> Project {
     project
 }
 
-fn script(text: &str) -> String {
+pub fn script(text: &str) -> String {
     format!("An idea.\n```\n{text}\n```\n")
 }
 

@@ -1,25 +1,13 @@
-use std::process::{Child, Stdio};
-
-use hardwon_core::{Evidence, State};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::fixture::{FAST, Project, is_running, reply, wait_until};
-
-fn start(project: &Project, arguments: &[&str]) -> Child {
-    project.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
-}
-
-fn state(project: &Project) -> Option<State> {
-    let run = hardwon::Home::at(&project.home()).ok()?.find_run(&project.root, None).ok()?;
-    Evidence::open(&run).ok()?.state().ok()
-}
 
 #[test]
 fn a_killed_search_leaves_no_process_frees_its_lock_and_goes_on_with_its_charges() {
     let project = Project::new();
     let endless = "std::process::Command::new(\"sleep\").arg(\"98.25\").status().unwrap(); n";
     project.with_replies(&[endless, FAST]).task("seconds = 3", "seconds = 8");
-    let mut controller = start(&project, &["run"]);
+    let mut controller = project.start(&["run"]);
     wait_until(|| is_running("sleep\098.25"));
     project.submit(&reply(FAST)).exits(4).says("error", "locked");
 
@@ -41,11 +29,11 @@ fn a_confirmation_that_is_killed_and_then_interrupted_finishes_its_plan_with_eve
     project.submit(&reply(FAST)).exits(0);
     let mut kept = Vec::new();
     for (signal, code) in [(Signal::KILL, None), (Signal::INT, Some(130))] {
-        let mut controller = start(&project, &["confirm"]);
-        wait_until(|| state(&project).is_some_and(|state| state.samples.len() > kept.len()));
+        let mut controller = project.start(&["confirm"]);
+        wait_until(|| project.state().is_some_and(|state| state.samples.len() > kept.len()));
         kill_process(Pid::from_child(&controller), signal).unwrap();
         assert_eq!(controller.wait().unwrap().code(), code);
-        let stopped = state(&project).unwrap();
+        let stopped = project.state().unwrap();
         assert!(stopped.verdict.is_none() && stopped.samples.starts_with(&kept));
         kept = stopped.samples;
         project.hardwon(&["apply"]).exits(1);
@@ -54,7 +42,7 @@ fn a_confirmation_that_is_killed_and_then_interrupted_finishes_its_plan_with_eve
 
     let verdict = project.hardwon(&["confirm"]).exits(0).json;
 
-    let samples = state(&project).unwrap().samples;
+    let samples = project.state().unwrap().samples;
     assert!(
         samples.starts_with(&kept)
             && verdict["speedup"]["pairs"] == samples.len()

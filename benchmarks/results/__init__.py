@@ -1,0 +1,1 @@
+"""Real campaigns, replayed from their saved proposals. docs/results.md has the method."""

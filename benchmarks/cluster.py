@@ -75,7 +75,9 @@ def study(place: str, table: str, evaluations: int) -> dict[Any, Any]:
     """Prints a row, and returns what each search found."""
     with new_project("knapsack-rust") as project:
         for number in range(INSTANCES + 1):
-            project.write(f"{'sealed' if number else 'public'}/{number}", knapsack(number))
+            project.write(
+                f"{'sealed' if number else 'public'}/{number}", knapsack(number)
+            )
         files = "public = 'public/*'\nsealed = 'sealed/*'\ngenerated_sealed = 0"
         project.configure_search(f"evaluations = {evaluations}\n{files}\n{table}")
         project.submit_decoder(BETTER)

@@ -106,9 +106,27 @@ REFUSALS: list[tuple[str, str | None, Prepare, str]] = [
 GROWTH: list[tuple[str, int, str | None, Callable[[int], Prepare], str]] = [
     ("files in a project", 2000, None, lambda n: score_task(n, 20), "check"),
     ("sealed cases", 100, None, lambda n: score_task(0, n), "prove ../better"),
-    ("lines in a reply", 1000, "python", lambda n: text("../reply", lambda: long_reply(n)), SUBMIT),
-    ("knapsack items", 10**5, None, lambda n: text("in", lambda: knapsack(n)), f"solve knapsack in {SOLVE}"),
-    ("non-zeros", 10**5, None, lambda n: text("in", lambda: model(n // 10)), f"solve linear-model in {SOLVE}"),
+    (
+        "lines in a reply",
+        1000,
+        "python",
+        lambda n: text("../reply", lambda: long_reply(n)),
+        SUBMIT,
+    ),
+    (
+        "knapsack items",
+        10**5,
+        None,
+        lambda n: text("in", lambda: knapsack(n)),
+        f"solve knapsack in {SOLVE}",
+    ),
+    (
+        "non-zeros",
+        10**5,
+        None,
+        lambda n: text("in", lambda: model(n // 10)),
+        f"solve linear-model in {SOLVE}",
+    ),
 ]
 
 

@@ -38,7 +38,9 @@ def gaps_on(family: str, path: Path, known: Known) -> tuple[list[float], int]:
 def cell(gaps: tuple[float, ...]) -> str:
     """The mean gap where there is a solution, and how often the published value is reached."""
     found = [gap for gap in gaps if math.isfinite(gap)]
-    figures = f"{mean(found):.3f}% ({sum(gap < 1e-4 for gap in found)})" if found else "–"
+    figures = (
+        f"{mean(found):.3f}% ({sum(gap < 1e-4 for gap in found)})" if found else "–"
+    )
     unsolved = len(gaps) - len(found)
     return figures + f", no solution on {unsolved}" * (unsolved > 0)
 
@@ -58,7 +60,9 @@ def main() -> None:
                 continue
             gaps, length = gaps_on(family, options.instances / known.file, known)
             if options.each:
-                print(known.file, known.index, *(f"{gap:.4f}" for gap in gaps), flush=True)
+                print(
+                    known.file, known.index, *(f"{gap:.4f}" for gap in gaps), flush=True
+                )
             is_large = family == "tsp" and length > 200
             groups[family + ", over 200 cities" * is_large].append(gaps)
             if known.value == 0:

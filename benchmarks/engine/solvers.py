@@ -59,7 +59,12 @@ def tsp(model: Any, data: Data) -> None:
     model.minimize(cp_model.LinearExpr.weighted_sum(used, lengths))
 
 
-MODELS = {"knapsack": knapsack, "set-cover": set_cover, "scheduling": scheduling, "tsp": tsp}
+MODELS = {
+    "knapsack": knapsack,
+    "set-cover": set_cover,
+    "scheduling": scheduling,
+    "tsp": tsp,
+}
 
 
 @cache

@@ -39,7 +39,11 @@ LIBRARIES = {
     "urlencoding": Library("Rust", "2.1.3", "encode"),
     "inflection": Library("Python", "0.5.1", "pluralize", arguments=f"[{WORD}]"),
     "base58": Library(
-        "Python", "2.1.1", "b58encode", "bytes", test_tools="PyHamcrest pytest-benchmark"
+        "Python",
+        "2.1.1",
+        "b58encode",
+        "bytes",
+        test_tools="PyHamcrest pytest-benchmark",
     ),
     "wcwidth": Library(
         "Python", "0.2.13", "wcswidth", "str", f"[{MIXED}]", test_tools="pytest-cov"

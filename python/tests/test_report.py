@@ -39,7 +39,9 @@ def command(folder, *words):
 
 
 def hardwon(folder, *words):
-    done = subprocess.run(**command(folder, *words, "--json"), stdout=subprocess.PIPE, check=False)
+    done = subprocess.run(
+        **command(folder, *words, "--json"), stdout=subprocess.PIPE, check=False
+    )
     return json.loads(done.stdout)
 
 
@@ -58,19 +60,29 @@ def report(folder):
 
 
 def view(browser, path, name, scheme="light", width=1100):
-    page = browser.new_page(color_scheme=scheme, viewport={"width": width, "height": 800}, offline=True)
+    page = browser.new_page(
+        color_scheme=scheme, viewport={"width": width, "height": 800}, offline=True
+    )
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     page.goto(f"file://{path}")
     assert requests == [f"file://{path}"]
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     if "SCREENSHOTS" in os.environ:
-        page.screenshot(path=f"{os.environ['SCREENSHOTS']}/{name}-{scheme}-{width}.png", full_page=True)
+        page.screenshot(
+            path=f"{os.environ['SCREENSHOTS']}/{name}-{scheme}-{width}.png",
+            full_page=True,
+        )
     return page
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1100), ("dark", 1100), ("light", 360), ("dark", 360)])
-def test_the_report_opens_with_its_verdict_in_the_readers_colours(browser, report, scheme, width):
+@pytest.mark.parametrize(
+    ("scheme", "width"),
+    [("light", 1100), ("dark", 1100), ("light", 360), ("dark", 360)],
+)
+def test_the_report_opens_with_its_verdict_in_the_readers_colours(
+    browser, report, scheme, width
+):
     page = view(browser, report, "run", scheme, width)
     assert page.inner_text("h1").startswith("Promoted: proposal 3 scores 2.0")
     assert page.locator(".lead").last.bounding_box()["y"] < 400
@@ -109,11 +121,21 @@ def test_a_watched_page_follows_the_run_to_its_verdict(browser, folder, report):
 @pytest.mark.parametrize(
     ("family", "data", "drawing"),
     [
-        ("tsp", {"coordinates": [[n * n % 97, n**3 % 61] for n in range(48)]}, "The tour"),
-        ("scheduling", {"processing_times": [3, 9, 4, 7] * 5, "due_dates": list(range(5, 85, 4))}, "The schedule"),
+        (
+            "tsp",
+            {"coordinates": [[n * n % 97, n**3 % 61] for n in range(48)]},
+            "The tour",
+        ),
+        (
+            "scheduling",
+            {"processing_times": [3, 9, 4, 7] * 5, "due_dates": list(range(5, 85, 4))},
+            "The schedule",
+        ),
     ],
 )
-def test_a_solution_is_drawn_beside_its_convergence(browser, folder, family, data, drawing):
+def test_a_solution_is_drawn_beside_its_convergence(
+    browser, folder, family, data, drawing
+):
     (folder / "<i>.json").write_text(json.dumps({"family": family, "data": data}))
     options = ["--evaluations", "500", "--report", "../solved.html"]
     solved = hardwon(folder, "solve", family, "../<i>.json", *options)

@@ -1,12 +1,15 @@
 //! Runs independent jobs side by side.
 
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 use hardwon_core::Result;
 
 /// The number of cores that this process may use.
 pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+    // Finding out reads several files.
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *CORES
 }
 
 /// Maps `items` on `workers` threads, keeping their order. After an error no more are started.

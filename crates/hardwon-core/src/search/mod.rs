@@ -101,7 +101,7 @@ impl Search {
     /// The baseline or shortlisted candidate that `name` means. A failed one is never a parent.
     pub fn parent_named(&self, name: &str) -> Option<Digest> {
         match (name, name.parse()) {
-            ("best", _) => self.best()?.candidate,
+            ("best", _) => self.best().map_or(Some(self.baseline), |best| best.candidate),
             _ if name == "baseline" || self.baseline.is_named_by(name) => Some(self.baseline),
             (_, Ok(whole)) => self.shortlisted(whole)?.candidate,
             _ => self

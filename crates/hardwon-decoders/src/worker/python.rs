@@ -217,7 +217,11 @@ impl Decoder for Remote<'_> {
                 scores.push(search::score_words(self.scorer.as_mut(), answer)?);
             }
         }
-        Ok(())
+        if scores.len() > rows {
+            Err(broken("it gave more answers than it had keys for"))
+        } else {
+            Ok(())
+        }
     }
 
     fn solution(&mut self, keys: &[f64]) -> Judgement<Value> {
@@ -260,6 +264,19 @@ mod tests {
         (0..3_u32, lie, prop_oneof![words, text.prop_map(String::into_bytes)]).prop_map(
             |(kind, lie, body)| [cast_slice(&[kind, body.len() as u32 ^ lie]), &body[..]].concat(),
         )
+    }
+
+    #[test]
+    fn two_answers_to_one_row_of_keys_are_refused() {
+        let (channel, mut sender) = Channel::pair().unwrap();
+        let answers: &[u64] = &[16, 0, 0, 16, 0, 0];
+        sender
+            .write_all(
+                &[cast_slice(&[Kind::Bytes as u32, 48]), cast_slice::<_, u8>(answers)].concat(),
+            )
+            .unwrap();
+        let refusal = Remote { channel, scorer: None }.score(&[0.5], &[], 1, &mut Vec::new());
+        assert!(refusal.unwrap_err().detail.contains("more answers"));
     }
 
     proptest! {

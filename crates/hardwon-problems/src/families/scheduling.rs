@@ -88,7 +88,7 @@ impl Waiting {
             let log_ratio = if processing_times[job] == 0.0 {
                 f64::MAX
             } else {
-                (weights[job] / processing_times[job]).ln()
+                (weights[job] / processing_times[job]).ln().min(f64::MAX)
             };
             waiting.nodes[leaves + leaf] =
                 Some(Bound { log_ratio, latest_start: latest_start(job), job });

@@ -193,7 +193,7 @@ fn headline(state: &State) -> String {
                 format!("lowers the mean loss by {:.4}", contrast.effect)
             }
             (_, contrast) => {
-                format!("scores {:.6} better", contrast.map_or(0.0, |contrast| contrast.effect))
+                format!("scores {:.4} better", contrast.map_or(0.0, |contrast| contrast.effect))
             }
         };
     match (verdict.verdict, verdict.reason) {
@@ -247,7 +247,9 @@ fn accounts(state: &State) -> (Vec<String>, Vec<Account>) {
         units.iter().map(|unit| [shown(measured, unit), shown(unknown, unit)]).collect()
     };
     let mut rows: Vec<Account> = Vec::new();
-    for (purpose, totals) in ledger.by_purpose() {
+    for (purpose, totals) in
+        ledger.by_purpose().into_iter().filter(|(_, totals)| !totals.charged().is_empty())
+    {
         rows.push((
             words(serde_json::json!(purpose).as_str().unwrap_or_default()),
             cells(&totals.measured, &totals.unknown),

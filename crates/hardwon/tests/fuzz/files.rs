@@ -17,6 +17,8 @@ const INSTANCES: &[(Family, &str)] = &[
     (Family::Knapsack, "3 10\n6 5\n5 5.5\n8 7\n1 0 1\n"),
     (Family::Scheduling, "3\n4 2 6\n1 3 2\n5 4 9\n"),
     (Family::Scheduling, "processing_time,due_date,weight\n4,5,1\n2,4,3\n"),
+    // Both its ratio and its slack are infinite.
+    (Family::Scheduling, "processing_time,due_date,weight\n1e-320,5,1\n"),
     (Family::SetCover, "3 2\n7 9\n1 1\n2 1 2\n1 2\n"),
     (
         Family::Tsp,

@@ -79,7 +79,10 @@ def study(place: str, table: str, evaluations: int) -> dict[Any, Any]:
                 f"{'sealed' if number else 'public'}/{number}", knapsack(number)
             )
         files = "public = 'public/*'\nsealed = 'sealed/*'\ngenerated_sealed = 0"
-        project.configure_search(f"evaluations = {evaluations}\n{files}\n{table}")
+        budget = "[budget]\ncpu_minutes = 600"
+        project.configure_search(
+            f"evaluations = {evaluations}\n{files}\n{budget}\n{table}"
+        )
         project.submit_decoder(BETTER)
         seconds, own_cpu = confirm(project)
         samples = [r["sample"] for r in project.records() if r["event"] == "sampled"]
@@ -94,7 +97,7 @@ def study(place: str, table: str, evaluations: int) -> dict[Any, Any]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--evaluations", type=int, default=130_000)
+    parser.add_argument("--evaluations", type=int, default=100_000)
     count = parser.parse_args().evaluations
     print_header("Place", "Samples", "Elapsed s", "Search CPU s", "Controller CPU s")
     local = study("here", "", count)

@@ -94,7 +94,7 @@ REFUSALS: list[tuple[str, str | None, Prepare, str]] = [
     ("case files", None, score_task(0, 10_001), "check"),
     ("reply", "python", sized(["../reply"], 5 << 20), "prove ../reply"),
     ("decoder", "knapsack", sized(["decoder.py"], 2 << 20), "check"),
-    ("references", "knapsack", references, "check"),
+    ("references", "knapsack-rust", references, "check"),
     ("instance", None, sized(["in"], 513 << 20), "solve tsp in"),
     ("gzipped instance", None, zipped, "solve knapsack in.gz"),
     ("its items", None, text("in", lambda: "10000001 5\n"), "solve knapsack in"),

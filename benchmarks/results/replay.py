@@ -21,6 +21,8 @@ def set_up(project: Project, name: str, instances: Path) -> None:
         decoders.set_up(project, name, instances)
     elif name == "circles":
         project.hardwon("init", "--example", name)
+        task = project.read("hardwon.toml")
+        project.write("hardwon.toml", task + "[search]\nstrategy = 'refine'\n")
     else:
         libraries.set_up(project, name)
 

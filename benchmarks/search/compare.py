@@ -106,6 +106,13 @@ def disk_mb(*folders: Path) -> float:
     )
 
 
+def milliseconds(project: Project, command: str) -> str:
+    """What one command takes."""
+    began = time.perf_counter()
+    project.hardwon(command)
+    return f"{(time.perf_counter() - began) * 1e3:.0f}"
+
+
 def measure(tool: str, count: int) -> None:
     """Rates are over the last 900 calls."""
     marks = []
@@ -120,12 +127,11 @@ def measure(tool: str, count: int) -> None:
             ),
         )
         seconds, cpu, _ = (last - first for first, last in zip(*marks))
-        status = "–"
-        if tool == "hardwon":
-            began = time.perf_counter()
-            project.hardwon("status")
-            status = f"{(time.perf_counter() - began) * 1e3:.0f}"
         disk = disk_mb(project.home, project.root / "openevolve_output")
+        commands = [
+            milliseconds(project, name) if tool == "hardwon" else "–"
+            for name in ("status", "report")
+        ]
         print_row(
             tool,
             count,
@@ -133,7 +139,7 @@ def measure(tool: str, count: int) -> None:
             f"{cpu / 0.9:.2f}",
             f"{marks[1][2]:.0f}",
             f"{disk:.1f}",
-            status,
+            *commands,
         )
 
 
@@ -146,6 +152,7 @@ def cost(counts: dict[str, int]) -> None:
         "Peak MiB",
         "Disk MB",
         "status, ms",
+        "report, ms",
     )
     for tool, count in counts.items():
         measure(tool, count)

@@ -164,12 +164,17 @@ pub(crate) fn recollect(
             _ => continue,
         };
         let under_repair = repair_of == Some(attempt.number);
-        let is_latest = shown.last() == Some(&attempt.number);
+        let is_whole =
+            under_repair || shown.last() == Some(&attempt.number) && attempt.score().is_none();
         history.push(Recollection {
             attempt: attempt.number,
-            hypothesis: clip(&attempt.hypothesis, MAX_LINE_BYTES),
+            // Without the whole idea that just failed, a model tries it again.
+            hypothesis: clip(
+                &attempt.hypothesis,
+                if is_whole { 4 * MAX_LINE_BYTES } else { MAX_LINE_BYTES },
+            ),
             outcome,
-            detail: match under_repair || is_latest && attempt.score().is_none() {
+            detail: match is_whole {
                 true => attempt.detail().to_owned(),
                 false => clip(attempt.detail().lines().next().unwrap_or_default(), MAX_LINE_BYTES),
             },

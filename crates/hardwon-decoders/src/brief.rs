@@ -10,7 +10,7 @@ const MAX_PROBLEM_BYTES: usize = 16_000;
 const LOCAL_WORK: &str = "\
 Local work is bounded. Beyond building one solution, a call of `prepare` or of `decode` may make at most two \
 deterministic passes of n²+n moves each, and n repair steps that only add or only remove; n is the number of keys, \
-and a move is one change that is looked at. Never start over, iterate until stable or run a search of your own; \
+and a move is one change that is looked at, to a solution or to a price. Never start over, iterate until stable or run a search of your own; \
 searching is the engine's job. The same keys must always give the same solution, on an instance of any size; a cache \
 that keeps to that is fine.";
 

@@ -55,7 +55,7 @@ impl Command {
 
     /// `word` as a shell reads it back.
     pub fn quoted(word: &str) -> String {
-        format!("'{}'", word.replace('\'', r"'\''"))
+        shlex::Quoter::new().allow_nul(true).quote(word).expect("only a NUL is refused").into()
     }
 
     fn of_words(

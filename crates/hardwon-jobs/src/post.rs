@@ -110,7 +110,12 @@ impl Post<'_> {
         self.runner.programs.check_unchanged()?;
         let receipt = self.runner.allowance.spend(limits, work, run);
         self.runner.programs.check_unchanged()?;
-        receipt.and_then(|receipt| self.runner.workspace().check_room(&receipt).map(|()| receipt))
+        let receipt = receipt?;
+        // A node looks at its own disk.
+        if self.node.is_none() {
+            self.runner.workspace().check_room(&receipt, &limits)?;
+        }
+        Ok(receipt)
     }
 
     fn local(

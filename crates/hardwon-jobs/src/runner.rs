@@ -45,6 +45,7 @@ impl Runner {
         mut hidden: Vec<PathBuf>,
     ) -> Result<Self> {
         let workspace = Workspace::create(&std::env::temp_dir(), name)?;
+        hidden.extend(toolchain.private_paths());
         // HARDWON_HOME may be the temporary folder itself, so only its own parts are hidden.
         let own_parts = ["runs", "history", "cache", "consent"].map(|part| host.home.join(part));
         own_parts.iter().try_for_each(std::fs::create_dir_all)?;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hardwon_core::{Context, Digest, Error, Result};
-use hardwon_sandbox::{Ending, Receipt, remove_tree};
+use hardwon_sandbox::{Ending, Limits, Receipt, remove_tree};
 
 use crate::{MIB, last_words};
 
@@ -65,15 +65,15 @@ impl Workspace {
     }
 
     /// Fails if the job may have failed for want of room on this disk, which no candidate is blamed for.
-    pub(crate) fn check_room(&self, receipt: &Receipt) -> Result<()> {
+    pub(crate) fn check_room(&self, receipt: &Receipt, limits: &Limits) -> Result<()> {
         if receipt.ending.is_success() || matches!(receipt.ending, Ending::Exceeded(_)) {
             return Ok(());
         }
         let disk = rustix::fs::statvfs(&self.path).map_err(std::io::Error::from)?;
         let free = disk.f_bavail.saturating_mul(disk.f_frsize);
-        // A tool often removes what it couldn't finish.
+        // A tool often removes what it couldn't finish. A job that had all its room isn't believed.
         let says_so = || last_words(receipt, 1 << 16).is_ok_and(|words| words.contains(FULL));
-        match free < MIB || free < 1024 * MIB && says_so() {
+        match free < MIB || free < limits.scratch_bytes.min(1024 * MIB) && says_so() {
             true => Err(Error::infrastructure(format!(
                 "a job failed in {}: {FULL}",
                 self.path.display()

@@ -25,6 +25,7 @@ const CONFINED: &[&str] = &[
     "--pull=never",
     "--network=none",
     "--ipc=private",
+    "--pid=private",
     "--userns=keep-id",
     "--cap-drop=all",
     "--security-opt=no-new-privileges",

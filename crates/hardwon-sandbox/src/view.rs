@@ -39,6 +39,22 @@ impl View {
         Ok(view)
     }
 
+    /// In a container, what came with its image. Podman's own settings may mount any folder beside `wanted`.
+    pub fn image(wanted: &[&PathBuf]) -> Result<Vec<PathBuf>, Error> {
+        let mounts = fs::read("/proc/self/mounts")?;
+        let is_foreign = |point: &PathBuf| {
+            point.parent().is_some()
+                && !["/proc", "/sys", "/dev"].iter().any(|own| point.starts_with(own))
+                && !wanted.iter().any(|own| point.starts_with(own))
+        };
+        let hidden = String::from_utf8_lossy(&mounts)
+            .lines()
+            .filter_map(|line| Some(line.split(' ').nth(1)?.replace(r"\040", " ").into()))
+            .filter(is_foreign)
+            .collect();
+        Self { system: Vec::new(), hidden }.readable(&["/".into()])
+    }
+
     /// The system's paths and `wanted`, with the hidden ones cut out.
     pub fn readable(&self, wanted: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
         let mut paths = self.system.clone();

@@ -77,7 +77,8 @@ impl Lab {
             .into_iter()
             .flatten()
             .try_for_each(|entry| self.runner.sandbox().hand_over(entry.path()))?;
-        let mut job = self.job(&Command::chain(&project.build), &[], &root, limits);
+        let mut job =
+            self.project.toolchain.job(&Command::chain(&project.build), &[], &root, limits);
         job.write = Vec::from_iter(job.read.pop());
         let receipt = self.runner.run(job, work)?;
         if let Some(rejection) = failure("the build", &receipt, &limits, Reason::Build)? {

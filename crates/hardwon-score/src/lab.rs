@@ -1,19 +1,17 @@
-//! What all parts of a score task share, and what a proposer is told of it.
+//! What all parts of a score task share.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use hardwon_core::{
-    Blobs, Brief, Calibration, Digest, EditPolicy, Judged, Proposal, Reader, Result, Snapshot, Task,
-};
-use hardwon_jobs::{Command, Host, MAX_CASE_BYTES, MIB, Resident, Runner, cores, refuse_copies};
-use hardwon_sandbox::{Job, Limits};
+use hardwon_core::{Blobs, Digest, Reader, Result, Snapshot, Task};
+use hardwon_jobs::{Host, MAX_CASE_BYTES, MIB, Resident, Runner, cores, refuse_copies};
+use hardwon_sandbox::Limits;
 use hardwon_source::Blocks;
 
 use crate::Project;
 use crate::build::{Builder, Stage};
-use crate::stages::{Panel, Sealed, Standing};
+use crate::policy::Policy;
+use crate::stages::{Panel, Sealed};
 
 /// A score task on one baseline, ready to run jobs.
 pub struct Lab {
@@ -40,13 +38,7 @@ impl Project {
             .chain([blocks.fingerprint(baseline, blobs)?])
             .collect();
         let root = &self.capture().root;
-        let hidden = self
-            .settings
-            .sealed
-            .iter()
-            .map(|folder| root.join(folder))
-            .chain([root.join(".git")])
-            .collect();
+        let hidden = self.settings.sealed.iter().map(|folder| root.join(folder)).collect();
         let runner = Runner::new(host, &self.sandbox, &self.toolchain, Digest::random(), hidden)?;
         let [original, candidate] =
             [runner.shared().folder("original")?, runner.shared().folder("candidate")?]
@@ -81,29 +73,6 @@ impl Lab {
         }
     }
 
-    /// A job that runs `command` in `root`, which it can read and not change.
-    pub(crate) fn job(
-        &self,
-        command: &Command,
-        values: &[(&str, String)],
-        root: &Path,
-        limits: Limits,
-    ) -> Job {
-        let toolchain = &self.project.toolchain;
-        Job {
-            command: command.filled(values),
-            folder: Some(root.to_owned()),
-            environment: toolchain
-                .environment(None)
-                .into_iter()
-                .chain(command.environment.clone())
-                .collect(),
-            read: toolchain.read.iter().cloned().chain([root.to_owned()]).collect(),
-            limits,
-            ..Job::default()
-        }
-    }
-
     /// For one run of a candidate, the judge or the generator.
     pub(crate) fn limits(&self) -> Limits {
         let sandbox = &self.project.sandbox;
@@ -120,48 +89,5 @@ impl Lab {
     /// The most that one case can cost: its generator, the program and the judge, or three stages of a cascade.
     pub(crate) fn case_seconds(&self) -> f64 {
         3.0 * Runner::maximum_seconds(&self.limits())
-    }
-}
-
-struct Policy(Arc<Lab>);
-
-impl EditPolicy for Policy {
-    fn contract(&self, snapshot: &Snapshot, blobs: &Blobs) -> Result<Digest> {
-        self.0.blocks.contract(snapshot, blobs)
-    }
-
-    fn fingerprint(&self, snapshot: &Snapshot, blobs: &Blobs) -> Result<Digest> {
-        self.0.blocks.fingerprint(snapshot, blobs)
-    }
-
-    fn brief(&self, parent: &Snapshot, calibration: &Calibration, blobs: &Blobs) -> Result<Brief> {
-        let (Project { settings, sandbox, toolchain, .. }, brief) =
-            (&self.0.project, self.0.blocks.brief(parent, blobs)?);
-        let goal =
-            settings.goal.as_ref().map_or(String::new(), |goal| format!("{}\n\n", goal.trim()));
-        let contract = format!(
-            "{goal}Change this program so that it gets a {} score. It runs with no network, for at most {} s of elapsed time and in {} MiB.{} A leader is run again, so seed any random numbers. {}",
-            if settings.minimize { "lower" } else { "higher" },
-            sandbox.seconds,
-            sandbox.memory_mb,
-            toolchain.in_words(),
-            brief.contract
-        );
-        Ok(Brief {
-            contract: contract.trim_end().into(),
-            controls: Some(format!(
-                "The original program {}",
-                Standing::read(calibration)?.summary
-            )),
-            ..brief
-        })
-    }
-
-    fn merges(&self) -> bool {
-        self.0.project.editable.len() > 1
-    }
-
-    fn admit(&self, proposal: &Proposal, parent: &Snapshot, blobs: &Blobs) -> Judged<Snapshot> {
-        self.0.blocks.admit(proposal, parent, blobs)
     }
 }

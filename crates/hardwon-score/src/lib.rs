@@ -6,6 +6,7 @@
 mod build;
 mod judging;
 mod lab;
+mod policy;
 mod project;
 mod settings;
 mod stages;

@@ -11,6 +11,7 @@ mod editable;
 mod languages;
 mod layout;
 mod outline;
+mod patterns;
 mod pure_file;
 mod surface;
 mod syntax;
@@ -19,7 +20,6 @@ pub use blocks::Blocks;
 pub use catalog::Body;
 pub use editable::{Editable, Snippet};
 pub use languages::language_name;
+pub use patterns::globs;
 pub use pure_file::PureFile;
-pub use surface::{
-    FileBody, HARNESS_FOLDER, Rules, Scope, Signature, Surface, Tripwire, globs, is_test,
-};
+pub use surface::{FileBody, HARNESS_FOLDER, Rules, Scope, Signature, Surface, Tripwire, is_test};

@@ -1,6 +1,6 @@
 //! What all parts of a speed task share: the sandbox, the build bench and the limits.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -32,7 +32,6 @@ pub struct Lab {
     /// Hashes by which later runs recognise this baseline.
     pub(crate) subjects: Vec<Digest>,
     pub(crate) home: PathBuf,
-    environment: BTreeMap<String, String>,
     trees: Mutex<Trees>,
     // After the runner, so that the cache stays claimed until the workspace is gone.
     bench: Mutex<Bench>,
@@ -71,18 +70,11 @@ impl Project {
             std::env::temp_dir(),
         );
         let cache = Cache::claim(&host.home.join("cache"), Digest::of_value(&key))?;
-        let hidden = self
-            .sealed_folders
-            .iter()
-            .cloned()
-            .chain([root.join(".git")])
-            .chain(Some(root.join(".env")).filter(|file| file.is_file()))
-            .collect();
+        let hidden = self.sealed_folders.clone();
         let runner = Runner::new(host, &self.sandbox, &self.toolchain, cache.name(), hidden)?;
         Ok(Arc::new(Lab {
             bench: Mutex::new(Bench::new(cache, baseline.clone(), &self, runner.workspace())?),
             trees: Mutex::new(Trees::new(runner.shared().folder("trees")?)),
-            environment: self.toolchain.environment(None),
             home: host.home.clone(),
             roslyn: Mutex::default(),
             workers: runner.width().min(MAX_WORKERS),
@@ -134,16 +126,9 @@ impl Lab {
         root: &Path,
         limits: Limits,
     ) -> Job {
-        let mut job = Job {
-            command: command.filled(values),
-            folder: Some(root.to_owned()),
-            limits,
-            ..Job::default()
-        };
-        job.environment = self.environment.clone();
+        let mut job = self.project.toolchain.job(command, values, root, limits);
         self.project.kit.point_imports_at(root, &mut job.environment);
         job.environment.extend(command.environment.clone());
-        job.read = self.project.toolchain.read.iter().cloned().chain([root.to_owned()]).collect();
         job
     }
 

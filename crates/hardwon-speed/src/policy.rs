@@ -5,9 +5,10 @@ use std::sync::Arc;
 use hardwon_core::{
     Blobs, Brief, Calibration, Digest, EditPolicy, Judged, Metric, Proposal, Result, Snapshot,
 };
+use hardwon_source::language_name;
 
 use crate::Lab;
-use crate::stages::{Reached, Workload};
+use crate::stages::{MIN_FURTHER_SPEEDUP, Reached, Workload};
 
 pub(crate) struct Policy(pub Arc<Lab>);
 
@@ -33,11 +34,15 @@ impl EditPolicy for Policy {
         };
         let workload = Workload::read(calibration)?;
         let goal = format!(
-            "Make this program at least {}× faster in {clock}, with the same results and errors on every input. It is \
+            "Make this program at least {}× faster in {clock} ({MIN_FURTHER_SPEEDUP}× on a version that has gained already), with the same results and errors on every input. It is \
              tested, and then timed on inputs that you will not see; one takes the original {:.0} ms.{focus}{}",
             settings.min_speedup,
             1e3 * workload.run_seconds,
-            self.0.project.toolchain.in_words()
+            self.0.project.toolchain.in_words(|name| self
+                .0
+                .surface
+                .files()
+                .any(|path| language_name(path) == Some(name)))
         );
         let profile =
             workload.profile.map(|profile| format!("a profile of the baseline:\n{profile}"));

@@ -198,3 +198,21 @@ impl Comparison<'_> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn noise_raises_the_pairs_within_their_bounds() {
+        let pairs = |noise| {
+            pairs_planned(
+                &Workload { noise, round_seconds: 10.0, ..Workload::default() },
+                0.005,
+                0.0,
+            )
+        };
+        assert_eq!([0.01, 1.0].map(pairs), [80, 300]);
+        assert!((100..140).contains(&pairs(0.1)), "{}", pairs(0.1));
+    }
+}

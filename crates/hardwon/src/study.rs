@@ -184,7 +184,7 @@ pub fn write_csv(runs: &[State], file: impl Write) -> Result<()> {
                 .filter_map(|arm| Some((arm, cells.get(&(instance.digest, arm))?)))
             {
                 let mean = |part: fn(&JobSample) -> f64| {
-                    jobs.iter().map(|job| part(job)).sum::<f64>() / jobs.len() as f64
+                    hardwon_core::stats::mean(jobs.iter().map(|job| part(job)))
                 };
                 let (kind, failures) = (
                     if instance.is_real { "real" } else { "generated" },

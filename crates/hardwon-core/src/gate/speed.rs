@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Verdict;
-use crate::stats::{Mean, failure_rate_bound};
+use crate::stats::{Mean, failure_rate_bound, mean};
 use crate::{Digest, Reason, Rejection};
 
 /// The level of the checks on wall time and total time, which can only prevent a promotion.
@@ -290,5 +290,5 @@ fn averaged<K: Ord>(
     for pair in pairs {
         values.entry(key(pair)).or_default().push(value(pair));
     }
-    values.values().map(|repeats| repeats.iter().sum::<f64>() / repeats.len() as f64).collect()
+    values.into_values().map(mean).collect()
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::Verdict;
-use crate::stats::{bootstrap, holm, lowest_p, sign_flip};
+use crate::stats::{bootstrap, holm, lowest_p, mean, sign_flip};
 use crate::{Digest, Reason};
 
 /// The level of the claims beside the deciding one, all together.
@@ -288,7 +288,6 @@ impl StudyPlan {
     }
 
     fn analyse(&self, name: &str, losses: &[&BTreeMap<Arm, f64>]) -> Group {
-        let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
         let contrast = |arm: Arm| {
             let gains: Vec<f64> =
                 losses.iter().map(|row| row[&arm] - row[&Arm::Finalist]).collect();
@@ -305,7 +304,7 @@ impl StudyPlan {
             let (lower, upper) =
                 bootstrap(&gains, bound_alpha, BOOTSTRAP_RESAMPLES, self.analysis_seed);
             Contrast {
-                effect: mean(&gains),
+                effect: mean(gains.iter().copied()),
                 lower,
                 upper,
                 bound_alpha,
@@ -315,7 +314,7 @@ impl StudyPlan {
         };
         let row = |&arm: &Arm| ArmResult {
             arm,
-            mean_loss: mean(&losses.iter().map(|row| row[&arm]).collect::<Vec<_>>()),
+            mean_loss: mean(losses.iter().map(|row| row[&arm])),
             contrast: (arm != Arm::Finalist).then(|| contrast(arm)),
         };
         let mut arms: Vec<ArmResult> = self.arms.iter().map(row).collect();

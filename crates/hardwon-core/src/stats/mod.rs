@@ -5,6 +5,12 @@ mod resampling;
 pub use resampling::{bootstrap, holm, lowest_p, sign_flip};
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
+/// The arithmetic mean, summed in order.
+pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut count = 0.0;
+    values.into_iter().inspect(|_| count += 1.0).sum::<f64>() / count
+}
+
 /// The mean of some values, and how far to trust it. Nothing is trimmed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mean {
@@ -20,7 +26,7 @@ impl Mean {
     /// The mean of `values`, if there are at least two and all are finite.
     pub fn of(values: &[f64]) -> Option<Self> {
         let count = values.len();
-        let value = values.iter().sum::<f64>() / count as f64;
+        let value = mean(values.iter().copied());
         let squares: f64 = values.iter().map(|each| (each - value).powi(2)).sum();
         let deviation = (squares / (count as f64 - 1.0)).sqrt();
         (count >= 2 && deviation.is_finite()).then_some(Self { value, deviation, count })

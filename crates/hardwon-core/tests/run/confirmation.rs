@@ -59,7 +59,7 @@ fn a_wrong_sealed_answer_bars_the_candidate_and_its_case_awaits_later_finalists(
 
 #[test]
 fn a_sample_of_another_artifact_or_request_or_with_an_impossible_time_halts_the_run() {
-    for flaw in ["artifact", "nonce", "0", "NaN", "inf"] {
+    for flaw in ["artifact", "nonce", "oracle", "0", "NaN", "inf"] {
         let world = World::new();
         let mut run = world.open();
         run.search(&mut Script::of(&[&format!("time=0.5 sealed={flaw}")])).unwrap();

@@ -223,3 +223,26 @@ fn a_small_file_that_is_changed_or_missing_in_the_database_is_found() {
         assert_altered(&world, sign);
     }
 }
+
+#[test]
+fn a_plan_may_not_be_looser_than_its_step_allows() {
+    let world = finished("time=0.5");
+    forge(&world, |record| {
+        if record["event"] == "locked" {
+            record["lock"]["step"] = 2.into();
+        }
+    });
+    assert_altered(&world, "looser");
+}
+
+#[test]
+fn the_finalists_artifact_has_to_be_of_its_source() {
+    let world = finished("time=0.5");
+    let state = world.state();
+    let [own, other] = [state.finalist().unwrap().artifact, state.baseline_artifact]
+        .map(|digest| digest.unwrap().to_string());
+    forge(&world, |record| {
+        *record = serde_json::from_str(&record.to_string().replace(&own, &other)).unwrap()
+    });
+    assert_altered(&world, "doesn't belong to its source");
+}

@@ -22,6 +22,7 @@ pub struct World {
 #[derive(Clone, Default)]
 pub struct Fake {
     pub toolchain: &'static str,
+    pub contract: &'static str,
     /// The step that fails once, as if the machine had.
     pub fails_at: Rc<RefCell<Option<&'static str>>>,
     pub calls: Rc<RefCell<Vec<String>>>,
@@ -180,7 +181,7 @@ impl Fake {
 
 impl EditPolicy for Fake {
     fn contract(&self, snapshot: &Snapshot, blobs: &Blobs) -> Result<Digest> {
-        Ok(Digest::of_value(&text(snapshot, blobs).contains("frozen")))
+        Ok(Digest::of_value(&(self.contract, text(snapshot, blobs).contains("frozen"))))
     }
 
     fn fingerprint(&self, snapshot: &Snapshot, blobs: &Blobs) -> Result<Digest> {
@@ -331,6 +332,7 @@ impl SealedVerifier for Fake {
                 }
                 Some("artifact") => pair.finalist.artifact = trial.baseline.digest(),
                 Some("nonce") => pair.nonce = Digest::random(),
+                Some("oracle") => pair.oracle = Digest::random(),
                 Some("missing") => return Ok(()),
                 Some(number) => pair.finalist.cpu_seconds = number.parse().unwrap(),
                 None => {}

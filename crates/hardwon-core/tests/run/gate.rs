@@ -94,3 +94,52 @@ fn every_planned_case_has_to_be_checked_and_right() {
     samples[200].finalist.output = Digest::of("another answer");
     assert_eq!(full.judge(&samples).reason, Some(Reason::WrongAnswer));
 }
+
+#[test]
+fn a_study_needs_every_cell_and_a_gain_above_its_margin() {
+    let none = Digest::default();
+    let instance = |number: u8| StudyInstance {
+        digest: Digest::of([number]),
+        name: String::new(),
+        is_real: false,
+        n_keys: 1,
+    };
+    let plan = StudyPlan {
+        alpha: 0.005,
+        min_effect: 0.001,
+        arms: vec![Arm::Seed, Arm::Finalist],
+        instances: (0..20).map(instance).collect(),
+        seeds: vec![0],
+        private_cases: 0,
+        resamples: 10_000,
+        analysis_seed: 0,
+    };
+    let sample = |instance: &StudyInstance, arm, loss| JobSample {
+        arm,
+        instance: instance.digest,
+        is_private: false,
+        engine_seed: 0,
+        nonce: none,
+        oracle: none,
+        artifact: none,
+        loss,
+        beats_best_known: false,
+        objective: None,
+        reference: None,
+        solution: None,
+        invalid: None,
+        case: None,
+        evaluations: 1,
+        cpu_seconds: 1.0,
+    };
+    let both = |instance| [sample(instance, Arm::Seed, 0.5), sample(instance, Arm::Finalist, 0.25)];
+    let samples: Vec<_> = plan.instances.iter().flat_map(both).collect();
+    let samples = Vec::from_iter(&samples);
+    assert_eq!(plan.judge(&samples).reason, None);
+    assert_eq!(plan.judge(&samples[1..]).reason, Some(Reason::Budget));
+    assert_eq!(
+        StudyPlan { min_effect: 0.25, ..plan.clone() }.judge(&samples).reason,
+        Some(Reason::NoGain)
+    );
+    assert!(!StudyPlan { alpha: 1e-7, resamples: 10_000_000, ..plan }.can_reach_alpha());
+}

@@ -102,7 +102,7 @@ fn a_receipt_for_anything_else_or_with_an_impossible_time_halts_the_run() {
 }
 
 #[test]
-fn a_changed_toolchain_is_refused_before_anything_runs() {
+fn a_changed_toolchain_or_contract_is_refused_before_anything_runs() {
     let mut world = World::new();
     world.open().search(&mut Script::of(&["time=0.5"])).unwrap();
     world.fake.toolchain = "another";
@@ -116,6 +116,8 @@ fn a_changed_toolchain_is_refused_before_anything_runs() {
             .contains("toolchain")
     );
     assert!(world.open().confirm().unwrap_err().message.contains("toolchain"));
+    (world.fake.toolchain, world.fake.contract) = ("", "another");
+    assert!(world.open().confirm().unwrap_err().message.contains("contract"));
     assert!(world.fake.calls.borrow().is_empty());
 }
 

@@ -17,7 +17,7 @@ pub(crate) use references::{Declared, References};
 
 use crate::Found;
 
-const FEWEST_SEALED: usize = 20;
+pub(crate) const FEWEST_SEALED: usize = 20;
 
 /// One instance, in the form that a job gets.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -254,7 +254,7 @@ impl Verifier for Panel {
         let mut column = Column(vec![Vec::new(); sizes.len()]);
         let mut found = self.measure(decoder, &screen, "the screen", &notes, &mut column, work)?;
         let mean = |column: &Column| {
-            screen.iter().map(|&number| column.loss(number)).sum::<f64>() / screen.len() as f64
+            hardwon_core::stats::mean(screen.iter().map(|&number| column.loss(number)))
         };
         let is_worse = |&number: &usize| {
             column.loss(number) > parent.loss(number) && column.failures(number) == 0
@@ -340,4 +340,19 @@ fn infeasibility(column: &Column, parent: &Column) -> Option<String> {
     }
     let worse = instances().find(|&number| column.failures(number) > parent.failures(number))?;
     Some(format!("on instance {}, fewer of its searches end feasible than its parent's", worse + 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_instance_may_lose_feasible_searches_whatever_the_others_gain() {
+        let cell = |loss| Cell { loss, evaluations: 1, seconds: 1.0 };
+        let column = |rows: [[f64; 2]; 2]| Column(rows.map(|row| row.map(cell).into()).into());
+        let parent = column([[FAILED_LOSS; 2], [0.5; 2]]);
+        assert_eq!(infeasibility(&column([[0.0, FAILED_LOSS], [0.9; 2]]), &parent), None);
+        let cause = infeasibility(&column([[0.0; 2], [0.0, FAILED_LOSS]]), &parent);
+        assert!(cause.unwrap().contains("instance 2"));
+    }
 }

@@ -15,7 +15,7 @@ use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 
 use super::Panel;
-use crate::corpus::Case;
+use crate::corpus::{Case, FEWEST_SEALED};
 use crate::grid::{Anchor, Finished, Row, loss};
 use crate::worker::order::Found;
 use crate::{Arms, Lab};
@@ -179,6 +179,15 @@ impl SealedVerifier for Study {
             resamples: (PATTERNS_PER_ALPHA / terms.alpha).min(1e7) as u32,
             analysis_seed: terms.secret.draw("analysis", 0),
         };
+        if plan.instances.len() < FEWEST_SEALED {
+            return Err(Error::input(
+                format!(
+                    "the generator repeats itself, which leaves {} distinct sealed instances, and a study needs {FEWEST_SEALED}",
+                    plan.instances.len()
+                ),
+                "Raise `sizes` or `generated_sealed`.",
+            ));
+        }
         match plan.can_reach_alpha() {
             true => Ok(Plan::Study(plan)),
             false => Err(Error::input(

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use hardwon_core::stats::mean;
 use serde::{Deserialize, Serialize};
 
 use crate::grid::FAILED_LOSS;
@@ -23,8 +24,7 @@ pub(super) struct Column(pub Vec<Vec<Cell>>);
 
 impl Column {
     pub fn loss(&self, instance: usize) -> f64 {
-        let cells = &self.0[instance];
-        cells.iter().map(|cell| cell.loss).sum::<f64>() / cells.len() as f64
+        mean(self.0[instance].iter().map(|cell| cell.loss))
     }
 
     pub fn losses(&self) -> Vec<f64> {
@@ -32,7 +32,7 @@ impl Column {
     }
 
     pub fn mean_loss(&self) -> f64 {
-        self.losses().iter().sum::<f64>() / self.0.len() as f64
+        mean(self.losses())
     }
 
     /// The searches of one instance that ended with nothing feasible.

@@ -29,7 +29,9 @@ struct Node {
     sandbox: Option<Sandbox>,
     // Last, so that it outlasts what works in it.
     workspace: Workspace,
+    shared: PathBuf,
     stop: Arc<AtomicBool>,
+    was_suspended: Arc<AtomicBool>,
 }
 
 pub(crate) fn main(shared: PathBuf) -> ! {
@@ -40,10 +42,18 @@ pub(crate) fn main(shared: PathBuf) -> ! {
 fn serve(shared: PathBuf) -> Result<()> {
     let [array, task] = ["SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID"].map(std::env::var);
     let mut mailbox = Mailbox::of(&shared, &format!("{}_{}", array?, task?));
-    let stop = Arc::<AtomicBool>::default();
+    let [stop, was_suspended] = <[Arc<AtomicBool>; 2]>::default();
+    signal_hook::flag::register(signal_hook::consts::SIGCONT, was_suspended.clone())?;
     signal_hook::flag::register(signal_hook::consts::SIGTERM, stop.clone())?;
     let workspace = Workspace::create(&std::env::temp_dir(), Digest::random())?;
-    let mut node = Node { residents: HashMap::new(), sandbox: None, workspace, stop: stop.clone() };
+    let mut node = Node {
+        residents: HashMap::new(),
+        sandbox: None,
+        workspace,
+        shared: shared.clone(),
+        stop: stop.clone(),
+        was_suspended,
+    };
     let flag = stop.clone();
     std::thread::spawn(move || {
         outlast_controller(&shared);
@@ -108,8 +118,19 @@ impl Node {
 
     fn run(&mut self, mut job: Job, resident: Option<u64>, input: &Path) -> Result<Receipt> {
         let sandbox = self.sandbox.as_ref().ok_or("it is not qualified")?;
-        // Opening a path also makes NFS look at it afresh.
-        job.read.retain(|path| File::open(path).is_ok());
+        for path in std::mem::take(&mut job.read) {
+            // Opening a path also makes NFS look at it afresh.
+            match File::open(&path) {
+                Ok(_) => job.read.push(path),
+                // What only builds need is not on every node.
+                Err(error)
+                    if error.kind() == io::ErrorKind::NotFound
+                        && !path.starts_with(&self.shared) => {}
+                Err(error) => return Err(format!("{}: {error}", path.display()).into()),
+            }
+        }
+        self.was_suspended.store(false, Relaxed);
+        let limits = job.limits;
         let receipt = match resident {
             None => sandbox.run(&Job { input: Some(input.to_owned()), ..job })?,
             Some(id) => {
@@ -119,7 +140,10 @@ impl Node {
                 sandbox.ask(resident, &fs::read(input)?)?
             }
         };
-        self.workspace.check_room(&receipt)?;
+        if self.was_suspended.load(Relaxed) {
+            return Err("it was suspended during a job, whose times are therefore wrong".into());
+        }
+        self.workspace.check_room(&receipt, &limits)?;
         Ok(receipt)
     }
 }

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -55,14 +55,22 @@ struct Shared {
 #[derive(Debug)]
 pub(super) struct Pool {
     shared: Arc<Shared>,
-    keeper: Option<JoinHandle<()>>,
+    threads: Vec<JoinHandle<()>>,
 }
 
 impl Pool {
     pub fn start(slurm: Slurm, folder: PathBuf, most_tasks: usize) -> Self {
         let shared = Arc::<Shared>::default();
-        let keeper = Keeper { shared: shared.clone(), slurm, folder, most_tasks };
-        Self { shared, keeper: Some(std::thread::spawn(move || keeper.run())) }
+        let keeper = Keeper { shared: shared.clone(), slurm, folder: folder.clone(), most_tasks };
+        // On a thread of its own, so that a slow queue doesn't make the nodes give the controller up.
+        let heart = shared.clone();
+        let pulse = std::thread::spawn(move || {
+            while !heart.roster().is_closed {
+                beat(&folder);
+                std::thread::park_timeout(PULSE_INTERVAL);
+            }
+        });
+        Self { shared, threads: vec![pulse, std::thread::spawn(move || keeper.run())] }
     }
 
     /// Waits for a task that has nothing to do.
@@ -109,11 +117,17 @@ impl Pool {
 impl Drop for Pool {
     fn drop(&mut self) {
         self.shared.roster().is_closed = true;
-        if let Some(keeper) = self.keeper.take() {
-            keeper.thread().unpark();
-            let _ = keeper.join();
+        for thread in self.threads.drain(..) {
+            thread.thread().unpark();
+            let _ = thread.join();
         }
     }
+}
+
+/// Renaming also keeps the folder young, so that no controller elsewhere clears it away.
+fn beat(folder: &Path) {
+    let (draft, pulse) = (folder.join("pulse.draft"), hardwon_core::Digest::random());
+    let _ = fs::write(&draft, pulse.short()).and_then(|()| fs::rename(draft, folder.join(PULSE)));
 }
 
 impl Shared {
@@ -156,7 +170,6 @@ impl Keeper {
             std::thread::park_timeout(TICK);
             self.greet();
             if surveyed.elapsed() >= PULSE_INTERVAL {
-                self.beat();
                 self.survey();
                 surveyed = Instant::now();
             }
@@ -169,13 +182,6 @@ impl Keeper {
                 submitted = Instant::now();
             }
         }
-    }
-
-    /// Renaming also keeps the folder young, so that no controller elsewhere clears it away.
-    fn beat(&self) {
-        let (draft, pulse) = (self.folder.join("pulse.draft"), hardwon_core::Digest::random());
-        let _ = fs::write(&draft, pulse.short())
-            .and_then(|()| fs::rename(draft, self.folder.join(PULSE)));
     }
 
     fn greet(&self) {

@@ -44,7 +44,7 @@ impl Confinement {
     pub fn new(site: Site) -> io::Result<Self> {
         let (abi, in_namespaces) = (files::landlock_abi(), site.backend != Backend::Landlock);
         let ruleset = match abi {
-            files::OLDEST_USABLE_ABI.. => files::ruleset(&site).map_err(io::Error::other)?,
+            files::OLDEST_USABLE_ABI.. => files::ruleset(&site)?,
             _ => None,
         };
         if ruleset.is_none() && !in_namespaces {

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::path::Path;
+use std::path::PathBuf;
 
 use landlock::{
     ABI, Access, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, Scope,
@@ -11,7 +11,7 @@ use landlock::{
 
 use super::checked;
 use crate::Backend;
-use crate::view::DEVICES;
+use crate::view::{DEVICES, View};
 use crate::wire::Site;
 
 /// Earlier versions leave truncation open, and the first forbids the renames that builds need.
@@ -25,19 +25,26 @@ pub(crate) fn landlock_abi() -> u32 {
     u32::try_from(version).unwrap_or(0)
 }
 
-pub(super) fn ruleset(site: &Site) -> Result<Option<OwnedFd>, RulesetError> {
+pub(super) fn ruleset(site: &Site) -> io::Result<Option<OwnedFd>> {
+    let own_files = match site.backend {
+        Backend::Podman => View::image(&Vec::from_iter(site.read.iter().chain(&site.write)))
+            .map_err(io::Error::other)?,
+        _ => vec!["/proc".into()],
+    };
+    rules(site, &own_files).map_err(io::Error::other)
+}
+
+fn rules(site: &Site, own_files: &[PathBuf]) -> Result<Option<OwnedFd>, RulesetError> {
     let abi = ABI::V6;
     let (read, all) = (AccessFs::from_read(abi), AccessFs::from_all(abi));
     let special_files = AccessFs::MakeChar | AccessFs::MakeBlock | AccessFs::MakeSock;
     let device = AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::Truncate;
-    // A container holds nothing but its image and what is mounted.
-    let own_files = if site.backend == Backend::Podman { "/" } else { "/proc" };
     let ruleset = Ruleset::default()
         .handle_access(all)?
         .scope(Scope::from_all(abi))?
         .create()?
         .add_rules(path_beneath_rules(&site.read, read))?
-        .add_rules(path_beneath_rules([Path::new(own_files)], read))?
+        .add_rules(path_beneath_rules(own_files, read))?
         .add_rules(path_beneath_rules(DEVICES, device))?
         .add_rules(path_beneath_rules(&site.write, all & !special_files))?;
     Ok(ruleset.into())

@@ -72,9 +72,7 @@ impl Resident {
         let mut stopped = if self.answers.read(&mut [0]).is_ok_and(|read| read > 0) {
             Some(surplus())
         } else {
-            // With its request waiting, it doesn't sleep again and wake on another core.
-            let sent = self.requests.write(&request).unwrap_or(0);
-            self.wake(job.waking_core, slept)?;
+            let sent = self.wake(&request, job.waking_core, slept)?;
             self.exchange(&request[sent..], streams, lifeline)?
         };
         if stopped.is_none() {
@@ -100,8 +98,9 @@ impl Resident {
         Ok(Report { ending, ..report })
     }
 
-    /// Starts the clock, with `head_start` seconds on it. From `core` the job is free to move.
-    fn wake(&mut self, core: Option<usize>, head_start: f64) -> io::Result<()> {
+    /// Starts the clock, with `head_start` seconds on it, and returns how much of `request` it sent.
+    /// From `core` the job is free to move.
+    fn wake(&mut self, request: &[u8], core: Option<usize>, head_start: f64) -> io::Result<usize> {
         let (group, allowed) = (self.watch.started.pid, sched_getaffinity(None)?);
         let is_alive = !self.watch.has_ended();
         let core = core.filter(|_| is_alive && allowed.count() > 1).map(only_core).transpose()?;
@@ -115,6 +114,9 @@ impl Resident {
             let _ = sched_setaffinity(Some(group), core);
         }
         self.watch.started.wall_seconds = seconds(ClockId::Monotonic) - head_start;
+        // After the clock, since a job can wake itself. Before the signal, so that it doesn't
+        // sleep again and wake on another core.
+        let sent = self.requests.write(request).unwrap_or(0);
         if is_alive {
             let _ = kill_process_group(group, Signal::CONT);
         }
@@ -122,7 +124,7 @@ impl Resident {
             let _ = sched_setaffinity(Some(group), &allowed);
             sched_setaffinity(None, &allowed)?;
         }
-        Ok(())
+        Ok(sent)
     }
 
     /// Returns nothing once the answer is whole, and otherwise why there is none.

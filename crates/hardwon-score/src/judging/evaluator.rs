@@ -136,8 +136,12 @@ impl Lab {
                 include_str!("template.py"),
                 evaluator.path.as_str(),
             ]);
-            let mut job =
-                self.job(&command, &[], original.show(baseline, work.blobs())?, self.limits());
+            let mut job = self.project.toolchain.job(
+                &command,
+                &[],
+                original.show(baseline, work.blobs())?,
+                self.limits(),
+            );
             // A pool of threads doesn't survive a fork.
             job.environment.extend(
                 ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"]

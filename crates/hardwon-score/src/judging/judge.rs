@@ -48,7 +48,7 @@ impl Lab {
             ("{case}", case_file.display().to_string()),
         ];
         let mut original = self.original.lock().expect("no thread panics at the stage");
-        let mut job = self.job(
+        let mut job = self.project.toolchain.job(
             self.project.judge.as_ref().expect("the task has a judge"),
             &values,
             original.show(baseline, work.blobs())?,
@@ -99,7 +99,7 @@ impl Lab {
     }
 
     pub(crate) fn answer(&self, root: &Path, case: Option<Digest>, work: &Work) -> Result<Receipt> {
-        let mut job = self.job(&self.project.run, &[], root, self.limits());
+        let mut job = self.project.toolchain.job(&self.project.run, &[], root, self.limits());
         job.input = case.map(|case| work.blobs().path(case));
         self.runner.dispatch(work, |post| post.run(job.clone(), work))
     }

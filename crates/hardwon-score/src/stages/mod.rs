@@ -26,7 +26,7 @@ impl Lab {
         let mut original = self.original.lock().expect("no thread panics at the stage");
         let command = self.project.generate.as_ref().expect("the task has a generator");
         let receipt = self.runner.run(
-            self.job(
+            self.project.toolchain.job(
                 command,
                 &[("{seed}", seed.clone())],
                 original.show(baseline, work.blobs())?,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hardwon_core::stats::Mean;
+use hardwon_core::stats::{Mean, mean};
 use hardwon_core::unit::CPU_SECONDS;
 use hardwon_core::{
     Against, Artifact, Calibration, Challenge, Cost, Digest, Error, ErrorKind, Finding, Judged,
@@ -41,12 +41,6 @@ impl Standing {
     pub fn read(calibration: &Calibration) -> Result<Self> {
         calibration.notes(STAGE)
     }
-}
-
-fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let (sum, count) =
-        values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-    sum / count
 }
 
 /// Ten significant digits at most.

@@ -13,7 +13,6 @@ mod tripwire;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
-use globset::{GlobBuilder, GlobSet};
 use hardwon_core::{
     Blobs, Digest, Edit, Error, FileKind, Judged, Reason, RelPath, Result, Snapshot,
 };
@@ -89,28 +88,10 @@ pub struct Surface {
 /// By content and language.
 type Catalogs = HashMap<(Digest, &'static str), Arc<Catalog>>;
 
-/// Patterns as people write them: `*` stays in one folder, and a folder means all below it.
-pub fn globs(patterns: &[String]) -> Result<GlobSet> {
-    let mut set = GlobSet::builder();
-    for pattern in patterns {
-        let plain = pattern.replace('\\', "/");
-        let plain = plain.trim_start_matches("./").trim_end_matches('/');
-        for form in [if plain == "." { "**" } else { plain }, &format!("{plain}/**")] {
-            let glob = GlobBuilder::new(form).literal_separator(true).build();
-            set.add(
-                glob.map_err(|error| {
-                    Error::input(error, "Write patterns such as \"src/**/*.rs\".")
-                })?,
-            );
-        }
-    }
-    set.build().map_err(|error| Error::input(error, "Use fewer patterns."))
-}
-
 impl Surface {
     /// Catalogs the files that `rules` make editable.
     pub fn new(rules: Rules, baseline: &Snapshot, blobs: &Blobs) -> Result<Self> {
-        let patterns = globs(&rules.edit)?;
+        let patterns = crate::globs(&rules.edit)?;
         let is_covered = |path: &RelPath| rules.scope == Scope::Any || patterns.is_match(path);
         let sources = baseline
             .iter()

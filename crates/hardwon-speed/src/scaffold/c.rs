@@ -6,8 +6,10 @@ use std::sync::LazyLock;
 use hardwon_core::RelPath;
 use regex_lite::Regex;
 
+use hardwon_jobs::Command;
+
 use super::inputs::{Input, inside, unsupported};
-use super::{Files, Folder, Function, Starter, Table, Written, quoted};
+use super::{Files, Folder, Function, Starter, Table, Written};
 use crate::ecosystems::CMAKE_BUILD;
 
 static DECLARATION: LazyLock<Regex> =
@@ -95,7 +97,7 @@ fn wire(folder: &Folder, function: &Function, table: &mut Table) -> Written<File
     let includes: String = tops
         .collect::<BTreeSet<_>>()
         .iter()
-        .map(|top| format!(" -iquote {0} -idirafter {0}", quoted(&format!("./{top}"))))
+        .map(|top| format!(" -iquote {0} -idirafter {0}", Command::quoted(&format!("./{top}"))))
         .collect();
     let others = sources.iter().filter(|file| {
         **file != subject(folder, function) && !folder.text(file).contains(" main(")
@@ -109,7 +111,7 @@ fn wire(folder: &Folder, function: &Function, table: &mut Table) -> Written<File
         .replacen("COMPILE", &format!("{compiler} -O2 -D_GNU_SOURCE{includes} {driver}"), 1)
         .replacen(
             "SOURCES",
-            &others.map(|file| quoted(file.as_str())).collect::<Vec<_>>().join(" "),
+            &others.map(|file| Command::quoted(file.as_str())).collect::<Vec<_>>().join(" "),
             1,
         );
     (table.build, table.run) = (Some("sh .hardwon/build.sh".into()), ".hardwon/driver".into());

@@ -3,8 +3,10 @@
 use hardwon_core::RelPath;
 use hardwon_source::is_test;
 
+use hardwon_jobs::Command;
+
 use super::inputs::{Input, inside, unsupported};
-use super::{Files, Folder, Function, Starter, Table, Written, quoted};
+use super::{Files, Folder, Function, Starter, Table, Written};
 
 const DRIVER: &str = ".hardwon/Driver.cs";
 const LISTS: &[&str] =
@@ -33,17 +35,21 @@ fn task(folder: &Folder, table: &mut Table) {
     };
     let is_program = |project: &&RelPath| folder.text(project).contains("Exe<");
     let products = || projects().filter(|project| !is_test(project));
-    table.test = projects()
-        .filter(is_program)
-        .find(|project| is_test(project))
-        .map(|tests| format!("dotnet run -c Release --project {}", quoted(tests.as_str())));
+    table.test = projects().filter(is_program).find(|project| is_test(project)).map(|tests| {
+        format!("dotnet run -c Release --project {}", Command::quoted(tests.as_str()))
+    });
     match products().find(is_program).or(products().next()) {
         Some(project) => {
-            table.build =
-                Some(format!("dotnet build {} -c Release -o out", quoted(project.as_str())));
+            table.build = Some(format!(
+                "dotnet build {} -c Release -o out",
+                Command::quoted(project.as_str())
+            ));
             table.run = format!(
                 "dotnet {}",
-                quoted(&format!("out/{}.dll", project.file_name().trim_end_matches(".csproj")))
+                Command::quoted(&format!(
+                    "out/{}.dll",
+                    project.file_name().trim_end_matches(".csproj")
+                ))
             );
         }
         None => {

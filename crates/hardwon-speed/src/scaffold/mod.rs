@@ -227,14 +227,6 @@ fn joined(folder: &str, name: &str) -> String {
     Path::new(folder).join(name).display().to_string()
 }
 
-/// `word` as one word of a command.
-fn quoted(word: &str) -> String {
-    match word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./=".contains(c)) {
-        true => word.to_owned(),
-        false => hardwon_jobs::Command::quoted(word),
-    }
-}
-
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = |text: &str| Some(serde_json::json!(text).to_string());

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use hardwon_source::is_test;
 
+use hardwon_jobs::Command;
+
 use super::inputs::{Input, inside, split_list, unsupported};
 use super::{Files, Folder, Function, Starter, Table, Written};
 
@@ -34,7 +36,7 @@ fn task(folder: &Folder, table: &mut Table) {
             {
                 "python3 -m unittest".into()
             }
-            true => format!("python3 -m unittest discover -s {}", super::quoted(first.folder())),
+            true => format!("python3 -m unittest discover -s {}", Command::quoted(first.folder())),
             false => "python3 -m pytest -q -x".into(),
         }
     });

@@ -9,5 +9,5 @@ mod workload;
 
 pub(crate) use project_tests::Tests;
 pub(crate) use reach::{Reach, Reached};
-pub(crate) use screen::Screen;
+pub(crate) use screen::{MIN_FURTHER_SPEEDUP, Screen};
 pub(crate) use workload::Workload;

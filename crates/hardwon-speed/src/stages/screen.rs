@@ -24,7 +24,7 @@ const MAX_LOOKS: usize = 4;
 const CLEAR: f64 = 0.01;
 const LIKELY: f64 = 0.05;
 /// What a child must gain on a parent that has cleared `min_speedup` already.
-const MIN_FURTHER_SPEEDUP: f64 = 1.02;
+pub(crate) const MIN_FURTHER_SPEEDUP: f64 = 1.02;
 /// The most that calibration may take, if the budget has it.
 const CALIBRATION_SECONDS: f64 = 3600.0;
 

@@ -32,7 +32,7 @@ fn timed_per_sitting(warm_up_cases: usize, pairs: usize) -> usize {
 }
 
 /// What calibration learned. The cases are in the run's stored files.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Workload {
     pub cases: Vec<Digest>,
     pub edge: Vec<Digest>,

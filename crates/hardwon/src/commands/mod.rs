@@ -77,7 +77,7 @@ impl Attestation {
 }
 
 fn quoted(path: &Path) -> String {
-    shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned()
+    hardwon_jobs::Command::quoted(&path.to_string_lossy())
 }
 
 /// A private file for the value of `option`. It overwrites none.

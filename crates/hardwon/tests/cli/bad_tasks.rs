@@ -68,6 +68,12 @@ fn a_baseline_that_fails_takes_no_proposal_and_touches_no_file() {
         ),
         ("hardwon.toml", "[speed]", "[speed]\ntest = \"false\"", "the tests exited with code 1"),
         ("hardwon.toml", "./program", "./programme", "it makes: program"),
+        (
+            "hardwon.toml",
+            "rustc -O src/main.rs -o program",
+            "sh -c 'cp /bin/cat program # rustc'",
+            "layout can't be controlled",
+        ),
     ] {
         let project = Project::new();
         let before = contents(&project.replace(file, old, new).with_replies(&[FAST]).root);
@@ -111,4 +117,14 @@ fn without_a_sandbox_nothing_is_built() {
             .exits(4)
             .says("remedy", "Nothing is run without a sandbox");
     }
+}
+
+#[test]
+fn a_toolchain_that_the_project_names_by_its_path_is_not_run() {
+    let project = Project::new();
+    project.write(
+        "rust-toolchain.toml",
+        "# See https://example.invalid/\n[toolchain]\npath = \"/opt/own\"\n",
+    );
+    project.hardwon(&["check"]).exits(2).says("remedy", "rustup toolchain link");
 }

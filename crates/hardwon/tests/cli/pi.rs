@@ -90,6 +90,11 @@ fn a_drifted_profile_a_loose_model_name_and_a_key_on_the_subscription_route_are_
     let Some(project) = project(&server) else { return };
     let refuses =
         |cause| drop(project.hardwon(&["run", "--consent"]).exits(2).says("error", cause));
+    project.shell("chmod g+r profile");
+    refuses("read by others");
+    project.write("profile/AGENTS.md", "").shell("chmod g-r profile");
+    refuses("remove its AGENTS.md");
+    project.shell("rm profile/AGENTS.md");
     project.replace("profile/settings.json", "\"sse\"", "\"sse\", \"deviceId\": \"mine\"");
     refuses("`deviceId`");
     project

@@ -150,8 +150,9 @@ fn a_decoder_evolves_in_a_pinned_image_and_replays_in_it_after_saving_and_loadin
     project.write("hardwon.toml", &task).write("guess.sh", "echo 1\n");
     let prove = |text: &str| user.hardwon(&["prove", &project.outside(&script(text))]);
     let home = project.home().display().to_string();
+    user.shell(r#"mkdir -p ~/.config/containers; printf '[containers]\nvolumes = ["%s:/mnt/my files:ro"]' "$PWD" > ~/.config/containers/containers.conf"#);
     prove(&format!(
-        "[ -e /etc/mark ] && ! [ -e '{home}' ] && ! (: > /tmp/left) && ! (: > guess.sh) && echo 2"
+        "[ -r /etc/mark ] && cat /etc/mark >&2 && [ -d '/mnt/my files' ] && ! cat '/mnt/my files/small.txt' && ! [ -e '{home}' ] && ! (: > /tmp/left) && ! (: > guess.sh) && echo 2"
     ))
     .exits(0);
     prove("python3 -c 'kept = b\"x\" * 100_000_000; import time; time.sleep(9)'")

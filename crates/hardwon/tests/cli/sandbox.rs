@@ -217,3 +217,23 @@ fn all_of_this_holds_for_an_ordinary_user() {
         "{report}"
     );
 }
+
+#[test]
+fn a_job_gets_no_socket_that_could_be_aimed_and_can_be_held_to_one_core() {
+    if !has("python3") {
+        return;
+    }
+    let script = "import os, socket as s
+for make in (lambda: s.socket(s.AF_UNIX), lambda: s.socketpair(type=s.SOCK_DGRAM), s.socketpair):
+    try: print(bool(make()))
+    except PermissionError: print(False)
+print(len(os.sched_getaffinity(0)))";
+    each_backend(|yard| {
+        let job = Job {
+            command: ["python3", "-c", script].map(String::from).into(),
+            core: Some(0),
+            ..shell("")
+        };
+        assert_eq!(yard.output(&job), "False\nFalse\nTrue\n1\n");
+    });
+}

@@ -30,7 +30,8 @@ CONF
 slurmctld -D >slurmctld.log 2>&1 &
 controller=$!
 slurmd -D -N node >slurmd.log 2>&1 &
-trap 'kill $controller $!; wait' EXIT
+# A step that is still ending waits for the controller, and slurmd for that step.
+trap 'for _ in $(seq 300); do [ "$(squeue --noheader)" ] || break; sleep 0.1; done; kill $controller $!; wait' EXIT
 for _ in $(seq 300); do
   [ "$(sinfo --noheader --format=%t 2>/dev/null)" = idle ] && break
   sleep 0.1

@@ -71,6 +71,8 @@ struct Survey<'a> {
     set: Option<&'a str>,
     /// For each column with a bound, whether that one gives its whole domain.
     bounded: HashMap<&'a str, bool>,
+    /// Its entries are no non-zeros of a row.
+    objective: Option<&'a str>,
     entries: usize,
 }
 
@@ -102,13 +104,17 @@ impl<'a> Survey<'a> {
             ("COLUMNS", [_, "'MARKER'", ..]) => return Ok(()),
             ("COLUMNS", [name, ..]) => {
                 self.columns.index(name);
-                self.entries += words.len() / 2;
-                // The objective's entries are no non-zeros of a row.
-                let is_too_large = self.entries > MOST_NON_ZEROS + self.columns.variables.len();
+                let rows = words[1..].iter().step_by(2);
+                self.entries += rows.filter(|&&row| Some(row) != self.objective).count();
+                let is_too_large = self.entries.max(self.columns.variables.len()) > MOST_NON_ZEROS;
                 return if is_too_large { Err(ReadError::too_large_a_model()) } else { Ok(()) };
             }
             ("ROWS", [_, name, _, ..]) => {
                 return refuse(format!("more follows the row's name {}", quote(name)));
+            }
+            ("ROWS", ["N" | "n", name]) => {
+                self.objective.get_or_insert(name);
+                return Ok(());
             }
             ("RHS" | "RANGES", [first, ..]) => {
                 if words.len() % 2 == 1 {

@@ -68,6 +68,9 @@ fn a_rust_decoder_is_promoted_exported_byte_for_byte_and_replayed_with_no_run_fo
     answer(project.command_of(&other, &["replay", "bundle", "new.json", "--exact"]))
         .exits(1)
         .says("error", "not the recorded one");
+    let elsewhere =
+        project.command_of(&other, &["replay", "bundle", "new.json", "--evaluations", "5"]);
+    assert_eq!(answer(elsewhere).exits(0).json["runtime_is_recorded"], false);
 
     for (file, old, new) in [
         ("decoder.rs", "0.05", "0.06"),
@@ -107,6 +110,7 @@ fn an_unattended_python_run_repairs_a_failure_and_records_that_nobody_attested()
     let run = project.hardwon(&["run"]).exits(0).says("verdict", "promoted");
     let attempts = &project.hardwon(&["status"]).json["attempts"];
     assert_eq!(attempts[0]["reason"], "no_gain");
+    assert!(attempts[0]["detail"].as_str().unwrap().contains("of the screen"));
     assert_eq!(
         (&attempts[1]["reason"], &attempts[2]["outcome"], &run.json["attested"]),
         (&json!("malformed"), &json!("shortlisted"), &json!(false))
@@ -223,4 +227,5 @@ fn the_pilot_preset_sets_the_budgets_that_the_task_leaves_open() {
         (&json!({ "cpu_seconds": 1200.0, "proposals": 10.0 }), &json!({ "cpu_seconds": 600.0 }))
     );
     assert!(ledger["by_purpose"]["baseline"]["measured"]["cpu_seconds"].as_f64() > Some(0.4));
+    assert_eq!(project.state().unwrap().charter.wall_seconds, Some(5400.0));
 }

@@ -77,3 +77,31 @@ fn check_says_what_is_wrong_with_a_workload_and_a_profile_reaches_the_request() 
     project.replace("driver.py", "sum(range(10_000_000))", "import os\nprint(os.urandom(8))");
     project.hardwon(&["check"]).exits(3).says("error", "Make it deterministic");
 }
+
+#[test]
+fn a_checker_that_imports_the_editable_code_gets_the_baselines() {
+    let Some(project) = scripted("check = \"python3 -S check.py {answer} {case}\"", EACH_LINE)
+    else {
+        return;
+    };
+    project.write("check.py", "import sys\nfrom work import work\na, n = (float(open(name).read()) for name in sys.argv[1:])\nsys.exit(abs(a - work(int(n))) > 1e-3)\n");
+    project.submit(&reply("return n / 3")).exits(1).says("reason", "wrong_answer");
+}
+
+#[test]
+fn a_baseline_that_does_no_work_leaves_no_headroom() {
+    let Some(project) = scripted("mode = \"resident\"\nwarmup = 1", EACH_LINE) else { return };
+    project.replace("work.py", "sum(i / n for i in range(n))", "n");
+    project.hardwon(&["check"]).exits(2).says("error", "no headroom");
+}
+
+#[test]
+fn a_file_of_the_project_never_stands_in_for_a_module_outside_the_sandbox() {
+    let Some(project) = scripted("", EACH_LINE) else { return };
+    let mark = project.top.path().join("ran");
+    for module in ["importlib", "types", "warnings"] {
+        project.write(&format!("{module}.py"), &format!("open({mark:?}, 'w')\n"));
+    }
+    project.hardwon(&["check"]);
+    assert!(project.state().is_some() && !mark.exists());
+}

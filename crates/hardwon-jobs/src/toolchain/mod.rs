@@ -1,12 +1,14 @@
 //! Finds the user's compilers and interpreters, and what a job has to see to run them.
 
+mod python;
+
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use hardwon_core::{Digest, Error, Result};
-use hardwon_sandbox::{Image, find_program};
+use hardwon_sandbox::{Image, Job, Limits, find_program};
 
 use crate::programs::Programs;
 use crate::{Command, SandboxSettings};
@@ -15,11 +17,6 @@ const SYSTEM_PATH: &[&str] = &["/usr/local/bin", "/usr/bin", "/bin"];
 /// `command -v` would name the shell's own `echo` or `test`.
 const FIND_IN_IMAGE: &str =
     r#"IFS=:; for folder in $PATH ""; do [ -x "$folder/$0" ] && echo "$folder/$0"; done; true"#;
-const ASK_PYTHON: &str = "import sys, site; from importlib.util import find_spec
-print(sys.executable, sys.version.split()[0], sys.prefix, sys.base_prefix, site.ENABLE_USER_SITE and site.USER_SITE, sep='\\n')
-print(*filter(find_spec, sys.argv[1:]), '.')";
-/// A proposer is told which of these it can import. The names of other packages are the user's own business.
-const PUBLIC_PACKAGES: [&str; 6] = ["numpy", "scipy", "numba", "networkx", "sympy", "ortools"];
 
 /// The programs that a task's commands need.
 #[derive(Clone, Debug)]
@@ -64,6 +61,13 @@ impl Toolchain {
         })
     }
 
+    /// What no job may see of the project, even where `[sandbox] read` names its folder.
+    pub(crate) fn private_paths(&self) -> impl Iterator<Item = PathBuf> {
+        // A folder named `.env` is a virtual environment.
+        let secrets = Some(self.project.join(".env")).filter(|file| file.is_file());
+        secrets.into_iter().chain([self.project.join(".git")])
+    }
+
     /// The digest of the image that its programs come from, if they do.
     pub fn image(&self) -> Option<&str> {
         self.image.as_ref().map(Image::digest)
@@ -79,10 +83,33 @@ impl Toolchain {
         self.variables.clone().into_iter().chain([("PATH".into(), path.join(":"))]).collect()
     }
 
+    /// A job that runs `command` in `root`, which it can read and not change. `root` is last in `read`.
+    pub fn job(
+        &self,
+        command: &Command,
+        values: &[(&str, String)],
+        root: &Path,
+        limits: Limits,
+    ) -> Job {
+        Job {
+            command: command.filled(values),
+            folder: Some(root.to_owned()),
+            environment: self
+                .environment(None)
+                .into_iter()
+                .chain(command.environment.clone())
+                .collect(),
+            read: self.read.iter().cloned().chain([root.to_owned()]).collect(),
+            limits,
+            ..Job::default()
+        }
+    }
+
     /// Adds the Rust toolchain that the project would use, and returns the real `rustc`.
     pub fn add_rust(&mut self) -> Result<PathBuf> {
         let remedy =
             "Install Rust, and the toolchain that rust-toolchain.toml names if there is one.";
+        self.refuse_toolchain_by_path()?;
         let sysroot = PathBuf::from(self.ask(
             &self.locate("rustc", remedy)?,
             &["--print", "sysroot"],
@@ -98,144 +125,39 @@ impl Toolchain {
         Ok(rustc)
     }
 
-    /// Adds the interpreter that `name` starts, past any shim, and returns its real path.
-    pub fn add_python(&mut self, name: &str) -> Result<PathBuf> {
-        let remedy = "Install Python, or activate the project's environment.";
-        let program = match &self.virtual_environment {
-            _ if name.contains('/') => self.project.join(name),
-            Some(environment) => environment.join("bin").join(name),
-            None => self.locate(name, remedy)?,
+    /// Rustup would run it outside the sandbox, and the project may be a stranger's.
+    fn refuse_toolchain_by_path(&self) -> Result<()> {
+        let files = self.asked_in.ancestors().flat_map(|folder| {
+            ["rust-toolchain", "rust-toolchain.toml"].map(|name| folder.join(name))
+        });
+        let names_path = |file: &PathBuf| {
+            let text = fs::read_to_string(file).unwrap_or_default();
+            text.lines()
+                .filter_map(|line| line.split('#').next())
+                .any(|line| line.contains(['/', '\\']))
         };
-        if let Some(environment) = program.ancestors().nth(2).filter(|folder| {
-            folder.join("pyvenv.cfg").is_file() && folder.starts_with(&self.project)
-        }) {
-            return self.add_virtual_environment(environment).map(|()| program.clone());
+        match files.into_iter().find(names_path) {
+            Some(file) => Err(Error::input(
+                format!("{} names a toolchain by its path", file.display()),
+                "If you trust it, give it a name with `rustup toolchain link`, and use that as the channel.",
+            )),
+            None => Ok(()),
         }
-        let answer =
-            self.ask(&program, &[&["-c", ASK_PYTHON][..], &PUBLIC_PACKAGES].concat(), remedy)?;
-        let [executable, version, prefix, base_prefix, user_site, packages] =
-            answer.lines().collect::<Vec<_>>()[..]
-        else {
-            return Err(Error::input(format!("{name} doesn't answer as Python does"), remedy));
-        };
-        self.identity.insert(name.to_owned(), format!("{version} at {executable}"));
-        self.note_python(version, |name| packages.split(' ').any(|found| found == name));
-        for folder in [prefix, base_prefix] {
-            self.install(Path::new(folder), Path::new(executable));
-        }
-        if self.image.is_none()
-            && Path::new(user_site).is_absolute()
-            && Path::new(user_site).is_dir()
-        {
-            self.expose(Path::new(user_site));
-            self.variables.insert("PYTHONPATH".into(), user_site.into());
-        }
-        let executable = PathBuf::from(executable);
-        executable.parent().inspect(|folder| self.search(folder));
-        Ok(executable)
     }
 
-    /// From now on, `python` means that of the virtual environment in the user's folder, if it has one.
-    pub fn prefer_virtual_environment(&mut self, users_folder: &Path) {
-        self.project = users_folder.to_owned();
-        let mut folders =
-            [".venv", "venv", "env", ".env"].into_iter().map(|name| self.project.join(name));
-        self.virtual_environment =
-            folders.find(|folder| self.image.is_none() && folder.join("pyvenv.cfg").is_file());
-    }
-
-    /// Whether `python` means the project's own.
-    pub fn has_virtual_environment(&self) -> bool {
-        self.virtual_environment.is_some()
-    }
-
-    /// It lies in the project, which may be a stranger's, so it is read and never run outside the sandbox.
-    fn add_virtual_environment(&mut self, folder: &Path) -> Result<()> {
-        let settings = fs::read_to_string(folder.join("pyvenv.cfg"))?;
-        let setting = |name: &str| {
-            let mut pairs = settings.lines().filter_map(|line| line.split_once('='));
-            pairs.find(|(key, _)| key.trim().starts_with(name)).map(|(_, value)| value.trim())
-        };
-        let base = setting("home")
-            .map(|home| Path::new(home).join("python3"))
-            .into_iter()
-            .chain([folder.join("bin/python")]);
-        let base: Vec<_> = base
-            .filter(|base| {
-                fs::canonicalize(base).is_ok_and(|real| !real.starts_with(&self.project))
-            })
+    /// A sentence for a proposer on the versions of the languages that it edits, if any is known.
+    pub fn in_words(&self, is_edited: impl Fn(&str) -> bool) -> String {
+        let versions: Vec<_> = self
+            .languages
+            .iter()
+            .filter(|(name, _)| is_edited(name))
+            .map(|(name, version)| format!("{name} {version}"))
             .collect();
-        if base.is_empty() {
-            return Err(Error::input(
-                format!("the interpreter of {} is gone", folder.display()),
-                "Make the virtual environment again.",
-            ));
-        }
-        for program in
-            base.iter().flat_map(|base| [base.clone(), fs::canonicalize(base).unwrap_or_default()])
-        {
-            self.install(&installation(&program), &program);
-        }
-        let inside = |folder: PathBuf| {
-            fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-        };
-        let packages: std::collections::BTreeSet<PathBuf> = inside(folder.join("lib"))
-            .flat_map(|version| inside(version.join("site-packages")))
-            .filter(|entry| entry.extension().is_some_and(|end| end == "dist-info"))
-            .collect();
-        let is_installed =
-            |name: &str| packages.iter().any(|path| path.with_file_name(name).is_dir());
-        self.note_python(setting("version").unwrap_or("3"), is_installed);
-        self.identity.insert(
-            folder.display().to_string(),
-            Digest::of_value(&(settings, packages)).to_string(),
-        );
-        self.expose(folder);
-        self.search(&folder.join("bin"));
-        Ok(())
-    }
-
-    fn note_python(&mut self, version: &str, is_installed: impl Fn(&str) -> bool) {
-        let packages: Vec<_> =
-            PUBLIC_PACKAGES.into_iter().filter(|name| is_installed(name)).collect();
-        let packages = if packages.is_empty() { "no NumPy".into() } else { packages.join(", ") };
-        self.languages.insert("Python", format!("{version} (with {packages})"));
-    }
-
-    /// A sentence for a proposer on the versions that it writes for, if any is known.
-    pub fn in_words(&self) -> String {
-        let versions: Vec<_> =
-            self.languages.iter().map(|(name, version)| format!("{name} {version}")).collect();
         if versions.is_empty() {
             String::new()
         } else {
             format!(" The toolchain is {}.", versions.join(" and "))
         }
-    }
-
-    /// Lets jobs import a package wherever `python` finds it, and returns its version.
-    pub fn add_python_package(&mut self, python: &Path, name: &str) -> Result<String> {
-        let script = format!(
-            "import sys; del sys.path[0]; import {name} as p; print(p.__version__, p.__path__[0], sep='\\n')"
-        );
-        let remedy = format!("Install it with: {} -m pip install {name}", python.display());
-        let missing = || Error::input(format!("{} can't import {name}", python.display()), &remedy);
-        let answer = self.ask(python, &["-c", &script], &remedy).map_err(|_| missing())?;
-        let (version, package) = answer.split_once('\n').ok_or_else(missing)?;
-        let folder = Path::new(package).parent().ok_or_else(missing)?;
-        if self.image.is_some() {
-            return Ok(version.to_owned());
-        }
-        self.programs.watch(&Path::new(package).join("__init__.py"));
-        if !self.read.iter().any(|shown| folder.starts_with(shown)) {
-            self.expose(folder);
-            let others = self
-                .variables
-                .remove("PYTHONPATH")
-                .map_or(String::new(), |path| format!(":{path}"));
-            self.variables.insert("PYTHONPATH".into(), format!("{}{others}", folder.display()));
-        }
-        Ok(version.to_owned())
     }
 
     /// Adds what `command` needs, and makes it call its interpreter by its real path.

@@ -227,5 +227,6 @@ fn the_pilot_preset_sets_the_budgets_that_the_task_leaves_open() {
         (&json!({ "cpu_seconds": 1200.0, "proposals": 10.0 }), &json!({ "cpu_seconds": 600.0 }))
     );
     assert!(ledger["by_purpose"]["baseline"]["measured"]["cpu_seconds"].as_f64() > Some(0.4));
+    project.hardwon(&["request", "--out", "request.md"]).exits(0);
     assert_eq!(project.state().unwrap().charter.wall_seconds, Some(5400.0));
 }

@@ -102,6 +102,6 @@ fn a_file_of_the_project_never_stands_in_for_a_module_outside_the_sandbox() {
     for module in ["importlib", "types", "warnings"] {
         project.write(&format!("{module}.py"), &format!("open({mark:?}, 'w')\n"));
     }
-    project.hardwon(&["check"]);
-    assert!(project.state().is_some() && !mark.exists());
+    project.hardwon(&["check"]).exits(0);
+    assert!(!mark.exists());
 }

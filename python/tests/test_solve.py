@@ -132,6 +132,8 @@ def test_an_exception_in_compiled_code_is_not_taken_for_a_cost():
 
 @pytest.mark.parametrize("compile", [numba.njit, lambda function: function])
 def test_ctrl_c_ends_a_search(compile):
+    # A shell's background jobs begin with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     interrupt = threading.Thread(target=os.kill, args=(os.getpid(), signal.SIGINT))
     with pytest.raises(KeyboardInterrupt) as raised:
         hardwon.solve(

@@ -13,6 +13,7 @@ from typing import Any
 
 ROOT = Path(__file__).parents[1]
 RELEASE = ROOT / "target/release"
+DECODERS = ROOT / "crates/hardwon-problems/src/decoders"
 DEMOS = ROOT / "crates/hardwon/demos"
 
 

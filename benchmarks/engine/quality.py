@@ -1,4 +1,4 @@
-"""Runs `hardwon solve` for 1 s on the public instances, beside the evolved decoders and CP-SAT.
+"""Runs `hardwon solve` for 1 s on the public instances, beside the general decoders and CP-SAT.
 
 docs/results.md has the commands and the results.
 """
@@ -10,7 +10,13 @@ from statistics import mean
 
 from benchmarks.engine.solvers import cp_sat
 from benchmarks.instances import Known, parser_with_instances, read_known
-from benchmarks.project import ROOT, new_project, print_header, print_row, use_one_core
+from benchmarks.project import (
+    DECODERS,
+    new_project,
+    print_header,
+    print_row,
+    use_one_core,
+)
 
 FAMILIES = {
     "knapsack": "knapsack/",
@@ -26,9 +32,9 @@ def gaps_on(family: str, path: Path, known: Known) -> tuple[list[float], int]:
     No optimum can be bettered, so stopping at the known value saves time and changes no gap.
     """
     line = ["solve", family, path, "--index", known.index, "--target", known.value]
-    evolved = ROOT / f"examples/decoders/{family}.rs"
+    general = DECODERS / f"{family.replace('-', '_')}.rs"
     with new_project() as project:
-        own = project.hardwon(*line), project.hardwon(*line, "--decoder", evolved)
+        own = project.hardwon(*line), project.hardwon(*line, "--decoder", general)
     objectives = [result["objective"] for result in own]
     objectives.append(cp_sat(family, path, known.index, 1.0))
     gaps = [math.inf if o is None else known.gap_of_objective(o) for o in objectives]
@@ -68,7 +74,7 @@ def main() -> None:
             if known.value == 0:
                 groups[f"{family}, optimum of zero"].append(gaps)
 
-    print_header("Instances", "Count", "Default", "Evolved", "CP-SAT")
+    print_header("Instances", "Count", "Default", "General", "CP-SAT")
     for name, rows in groups.items():
         print_row(name, len(rows), *map(cell, zip(*rows)))
 

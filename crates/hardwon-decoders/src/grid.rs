@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use hardwon_core::{Arm, Cost, Digest, Result, Work};
 use hardwon_jobs::{cores, map_in_parallel};
+use hardwon_problems::Sense;
 use serde::{Deserialize, Serialize};
 
 use crate::bench::{Search, most_seconds};
@@ -21,9 +22,29 @@ const SECONDS_IN_A_JOB: f64 = 20.0;
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Reference {
     pub value: f64,
-    /// For an optimum, how far it may be beaten before something must be wrong.
-    pub tolerance: Option<f64>,
+    /// How far the true value may be from it.
+    pub rounding: f64,
+    pub is_optimal: bool,
     pub is_declared: bool,
+}
+
+impl Reference {
+    pub fn measured(value: f64, is_optimal: bool) -> Self {
+        Self { value, rounding: 0.0, is_optimal, is_declared: false }
+    }
+
+    fn is_beaten(self, objective: f64, sense: Sense) -> bool {
+        sense.orient(self.value - objective) > self.rounding + 1e-9 * self.value.abs()
+    }
+}
+
+/// Whether a solution is better than the value that the user declared as the best known.
+pub(crate) fn is_record(found: Option<&Found>, reference: Option<Reference>, case: &Case) -> bool {
+    found.zip(reference).is_some_and(|(found, known)| {
+        known.is_declared
+            && found.score.is_feasible()
+            && known.is_beaten(found.score.objective, case.sense)
+    })
 }
 
 /// What is known of an instance with no decoder.
@@ -71,11 +92,7 @@ impl Finished<'_> {
             .iter()
             .find(|(entry, _)| entry.arm.is_none())
             .and_then(|(_, found)| found.as_ref().ok());
-        known.or(searched.map(|found| Reference {
-            value: found.score.objective,
-            tolerance: None,
-            is_declared: false,
-        }))
+        known.or(searched.map(|found| Reference::measured(found.score.objective, false)))
     }
 }
 
@@ -99,18 +116,16 @@ impl Lab {
                 Ok::<_, hardwon_core::Error>(())
             })?;
         }
-        let reference = |value: f64, rounding: Option<f64>, is_declared| Reference {
+        let declared = |&Declared { value, rounding, is_optimal, .. }: &Declared| Reference {
             value,
-            tolerance: rounding.map(|rounding| rounding + 1e-9 * value.abs()),
-            is_declared,
+            rounding,
+            is_optimal,
+            is_declared: true,
         };
         let feasible = constructive.as_ref().filter(|found| found.score.is_feasible());
-        let reference = (case
-            .declared
-            .clone()
-            .map(|Declared { value, rounding, .. }| reference(value, rounding, true)))
-        .or(exact.map(|value| reference(value, Some(0.0), false)))
-        .or(feasible.map(|found| reference(found.score.objective, None, false)));
+        let reference = (case.declared.as_ref().map(declared))
+            .or(exact.map(|value| Reference::measured(value, true)))
+            .or(feasible.map(|found| Reference::measured(found.score.objective, false)));
         Ok(Anchor { reference, constructive })
     }
 
@@ -263,17 +278,30 @@ pub(crate) fn loss(
     case: &Case,
     work: &Work,
 ) -> Result<f64> {
-    let Some(objective) =
-        found.filter(|found| found.score.is_feasible()).map(|found| found.score.objective)
-    else {
+    let Some(found) = found.filter(|found| found.score.is_feasible()) else {
         return Ok(FAILED_LOSS);
     };
-    let Some(Reference { value, tolerance, .. }) = reference else { return Ok(0.0) };
-    if tolerance.is_some_and(|tolerance| case.sense.orient(value - objective) > tolerance) {
+    let Some(reference) = reference else { return Ok(0.0) };
+    if reference.is_optimal && reference.is_beaten(found.score.objective, case.sense) {
         return Err(work.halt(format!(
             "a solution of {} beats its declared optimum, so the reference or the scoring is wrong",
             case.name
         )));
     }
-    Ok(case.sense.loss(objective, value))
+    Ok(case.sense.loss(found.score.objective, reference.value))
+}
+
+#[cfg(test)]
+mod tests {
+
+    use super::{Reference, Sense};
+
+    #[test]
+    fn a_value_is_beaten_only_by_more_than_its_rounding() {
+        let known = Reference { rounding: 0.05, ..Reference::measured(12.5, false) };
+        let beaten =
+            |sense| [12.4, 12.46, 12.54, 12.6].map(|objective| known.is_beaten(objective, sense));
+        assert_eq!(beaten(Sense::Minimize), [true, false, false, false]);
+        assert_eq!(beaten(Sense::Maximize), [false, false, false, true]);
+    }
 }

@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let family: Family = family.parse()?;
     let instance = family.read(file.as_ref())?.swap_remove(0);
-    let decoder = if decoder == "seed" { BuiltIn::Seed } else { BuiltIn::Default };
+    let decoder = if decoder == "seed" { BuiltIn::Seed } else { BuiltIn::General };
     let outcome = Search::new(instance.n_keys())
         .seconds(seconds.parse::<f64>()?)
         .seed(seed.parse()?)

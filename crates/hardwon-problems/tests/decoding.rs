@@ -6,7 +6,7 @@ use hardwon_problems::api::{Distances, Keys, Knapsack, Metric, Scheduling, SetCo
 use hardwon_problems::{API_SOURCE, BuiltIn, Class, Decoding, Family, Instance, Malformed, solve};
 use hardwon_rko::{Error, Search, StopReason};
 
-const DECODERS: [BuiltIn; 2] = [BuiltIn::Default, BuiltIn::Seed];
+const DECODERS: [BuiltIn; 2] = [BuiltIn::General, BuiltIn::Seed];
 
 /// Keys at both ends, in the middle, on a ramp and scattered.
 fn key_patterns(count: usize) -> Vec<Vec<f64>> {
@@ -66,7 +66,7 @@ fn any_keys_give_a_feasible_solution_whatever_was_decoded_before() {
         [0, 1, 2, 3, 50, 2_500].map(|n_keys| family.generate(Class::Hard, n_keys, 3))
     };
     for instance in Family::INDEXED.into_iter().flat_map(sizes).chain(degenerate_instances()) {
-        for decoder in DECODERS {
+        for decoder in [BuiltIn::Default].into_iter().chain(DECODERS) {
             let prepared = decoder.prepare(&instance);
             let mut used = prepared.decoding();
             for keys in key_patterns(instance.n_keys()) {
@@ -124,7 +124,7 @@ fn has_better_neighbour(instance: &Instance, solution: &[usize]) -> bool {
 #[test]
 fn the_scheduling_decoder_makes_one_pass_so_no_job_gains_more_than_a_place() {
     let instance = Family::Scheduling.generate(Class::Hard, 200, 0);
-    let jobs = decode(BuiltIn::Default, &instance, &key_patterns(200)[3]);
+    let jobs = decode(BuiltIn::General, &instance, &key_patterns(200)[3]);
     assert_eq!(
         jobs.iter().enumerate().map(|(place, &job)| job.saturating_sub(place)).max(),
         Some(1)
@@ -162,6 +162,43 @@ fn the_default_decoders_reach_the_optimum_of_small_instances() {
                 "{family} {seed}"
             );
         }
+    }
+}
+
+#[test]
+fn an_evolved_decoder_is_the_default_only_where_it_does_better() {
+    let tour = |distances| Instance::Tsp(Tsp { distances, coordinates: None });
+    let row = |gap: f64| {
+        let points: Vec<_> =
+            (0..40).map(|x| [f64::from(x) + gap * f64::from(x / 20), 0.0]).collect();
+        tour(Distances::from_coordinates(Metric::Euclidean, &points))
+    };
+    let table = |back| tour(Distances::from_table(2, vec![0.0, 1.0, back, 0.0]));
+    let cover = |cost| {
+        let (subsets, costs) = (vec![vec![0]; 300], [1.0, cost].repeat(150));
+        Instance::SetCover(SetCover { subsets, costs, universe_size: 1 })
+    };
+    let generated = |family: Family, n_keys| family.generate(Class::Hard, n_keys, 0);
+    for (suited, unsuited) in [
+        (row(0.0), row(100.0)),
+        (table(1.0), table(2.0)),
+        (cover(2.0), cover(1.0)),
+        (cover(2.0), generated(Family::SetCover, 200)),
+        (generated(Family::Scheduling, 500), generated(Family::Scheduling, 501)),
+    ] {
+        assert!(
+            BuiltIn::Default.is_evolved_on(&suited) && !BuiltIn::General.is_evolved_on(&suited)
+        );
+        assert!(!BuiltIn::Default.is_evolved_on(&unsuited));
+    }
+
+    for family in [Family::Scheduling, Family::Tsp] {
+        let instance = generated(family, 500 + usize::from(family == Family::Tsp));
+        let [evolved, general] = [BuiltIn::Default, BuiltIn::General].map(|decoder| {
+            let search = Search::new(instance.n_keys()).evaluations(200);
+            solve(&instance, decoder, search, 1, None).unwrap().score.objective
+        });
+        assert!(evolved < general, "{family}: {evolved}, {general}");
     }
 }
 

@@ -60,6 +60,9 @@ impl Table {
 }
 
 pub fn interval(Contrast { effect, lower, upper, bound_alpha, .. }: &Contrast) -> String {
+    // Adding zero keeps what rounds to nothing from showing a sign.
+    let [effect, lower, upper] =
+        [effect, lower, upper].map(|loss| (loss * 1e4).round() / 1e4 + 0.0);
     format!(
         "{effect:.4} ({lower:.4} to {upper:.4}, {}% interval)",
         ((1.0 - 2.0 * bound_alpha) * 1e5).round() / 1e3

@@ -14,8 +14,9 @@ const REMEDY: &str = "Give it a header line with the columns file and value, and
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Declared {
     pub value: f64,
-    /// For an optimum, how far the true one may be from what was written.
-    pub rounding: Option<f64>,
+    /// How far the true value may be from what was written.
+    pub rounding: f64,
+    pub is_optimal: bool,
     /// The table and its line, and the source that the line gives.
     pub provenance: String,
 }
@@ -109,9 +110,10 @@ impl References {
                 },
                 declared: Declared {
                     value,
-                    rounding: match &*word("kind") {
-                        "optimal" | "optimum" | "opt" => Some(rounding),
-                        "" | "best_known" | "best" | "bks" => None,
+                    rounding,
+                    is_optimal: match &*word("kind") {
+                        "optimal" | "optimum" | "opt" => true,
+                        "" | "best_known" | "best" | "bks" => false,
                         _ => return Err(unreadable("kind")),
                     },
                     provenance: match cell("source") {
@@ -203,10 +205,12 @@ mod tests {
             "sep=;\nfile;index;sense;value;kind\na.txt;1;max;99;optimal\na.txt;1;min;12.5;optimal\na.txt;2;min;7;optimal",
         ] {
             assert_eq!(
-                value(table, "/project/dev/a.txt", 1)
-                    .unwrap()
-                    .map(|found| (found.value, found.rounding)),
-                Some((12.5, Some(0.05))),
+                value(table, "/project/dev/a.txt", 1).unwrap().map(|found| (
+                    found.value,
+                    found.rounding,
+                    found.is_optimal
+                )),
+                Some((12.5, 0.05, true)),
                 "{table}"
             );
         }

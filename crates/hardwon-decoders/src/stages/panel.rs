@@ -15,7 +15,7 @@ use super::notes::{Notes, shape_of};
 use super::on_instance;
 use super::table::{Cell, Column, table};
 use crate::corpus::Case;
-use crate::grid::{Entry, FAILED_LOSS, Reference, Row, loss};
+use crate::grid::{Entry, FAILED_LOSS, Reference, Row, is_record, loss};
 use crate::worker::order::{Found, KeySource, Method};
 use crate::{Feasibility, Lab};
 
@@ -32,7 +32,12 @@ fn cell(
     work: &Work,
 ) -> Result<Cell> {
     let (evaluations, seconds) = found.map_or((0, 0.0), |found| (found.evaluations, found.seconds));
-    Ok(Cell { loss: loss(found, reference, case, work)?, evaluations, seconds })
+    Ok(Cell {
+        loss: loss(found, reference, case, work)?,
+        evaluations,
+        seconds,
+        is_record: is_record(found, reference, case),
+    })
 }
 
 impl Panel {
@@ -208,7 +213,7 @@ impl Verifier for Panel {
         let all_are_optimal = notes
             .references
             .iter()
-            .all(|reference| reference.is_some_and(|reference| reference.tolerance.is_some()));
+            .all(|reference| reference.is_some_and(|reference| reference.is_optimal));
         if all_are_optimal && seed.mean_loss() <= lab.settings.min_effect {
             let message = format!(
                 "the seed leaves no headroom: its mean loss to the optimum is {:.4}, and a gain must exceed {}",
@@ -287,11 +292,7 @@ impl Verifier for Panel {
         let mut columns = vec![("this", &column)];
         columns.extend(measured_parent.as_ref().map(|parent| ("parent", parent)));
         columns.extend(notes.columns());
-        let is_record = |&number: &usize| {
-            notes.references[number]
-                .is_some_and(|reference| reference.is_declared && reference.tolerance.is_none())
-                && column.0[number].iter().any(|cell| cell.loss < 0.0)
-        };
+        let is_record = |&number: &usize| column.0[number].iter().any(|cell| cell.is_record);
         let records: Vec<usize> =
             (0..sizes.len()).filter(is_record).map(|number| number + 1).collect();
         let summary = format!(
@@ -348,7 +349,7 @@ mod tests {
 
     #[test]
     fn no_instance_may_lose_feasible_searches_whatever_the_others_gain() {
-        let cell = |loss| Cell { loss, evaluations: 1, seconds: 1.0 };
+        let cell = |loss| Cell { loss, evaluations: 1, seconds: 1.0, is_record: false };
         let column = |rows: [[f64; 2]; 2]| Column(rows.map(|row| row.map(cell).into()).into());
         let parent = column([[FAILED_LOSS; 2], [0.5; 2]]);
         assert_eq!(infeasibility(&column([[0.0, FAILED_LOSS], [0.9; 2]]), &parent), None);

@@ -3,7 +3,7 @@
 //! All of an instance's searches run in one job, shuffled anew for each instance. So a slow core or
 //! a busy moment falls on the arms at random, which is what the sign-flip test assumes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use hardwon_core::{
@@ -16,7 +16,7 @@ use rand::seq::SliceRandom;
 
 use super::Panel;
 use crate::corpus::{Case, FEWEST_SEALED};
-use crate::grid::{Anchor, Finished, Row, loss};
+use crate::grid::{Anchor, Finished, Reference, Row, is_record, loss};
 use crate::worker::order::Found;
 use crate::{Arms, Lab};
 
@@ -50,10 +50,12 @@ impl Study {
         Arm::ALL.into_iter().filter(exists).collect()
     }
 
+    /// `earlier` is the row's first sample, if an interruption left some.
     fn record(
         &self,
         row: Finished,
         is_private: bool,
+        earlier: Option<&JobSample>,
         plan: &StudyPlan,
         trial: &Trial,
         work: &Work,
@@ -64,13 +66,17 @@ impl Study {
         } else {
             self.0.anchor(case, work)?
         };
-        let reference = row.reference(anchor.reference);
+        // A second search could find another reference, and the arms would no longer compare.
+        let kept = earlier
+            .and_then(|sample| sample.reference)
+            .map(|value| Reference::measured(value, false));
+        let reference = row.reference(anchor.reference.or(kept));
         let mut results: Vec<(Arm, u64, Result<&Found, Reason>)> = Vec::new();
         results.extend(
             anchor
                 .constructive
                 .iter()
-                .filter(|_| plan.arms.contains(&Arm::Constructive))
+                .filter(|_| plan.arms.contains(&Arm::Constructive) && earlier.is_none())
                 .map(|found| (Arm::Constructive, plan.seeds[0], Ok(found))),
         );
         results.extend(row.results.iter().filter_map(|(entry, found)| {
@@ -98,10 +104,7 @@ impl Study {
                 oracle: self.oracle(),
                 artifact: artifact_of(arm, trial).digest(),
                 loss,
-                beats_best_known: loss < 0.0
-                    && reference.is_some_and(|reference| {
-                        reference.is_declared && reference.tolerance.is_none()
-                    }),
+                beats_best_known: is_record(found.ok(), reference, case),
                 objective: found
                     .ok()
                     .filter(|found| found.score.is_feasible())
@@ -216,6 +219,11 @@ impl SealedVerifier for Study {
             .iter()
             .map(|sample| (sample.is_private, sample.instance, sample.arm, sample.engine_seed))
             .collect();
+        let earlier: HashMap<_, _> = recorded
+            .iter()
+            .rev()
+            .map(|&sample| ((sample.is_private, sample.instance), sample))
+            .collect();
         let unpack = |&digest| {
             Case::unpacked(&work.blobs().read(digest)?).ok_or_else(|| {
                 Error::infrastructure("a case that caught an earlier finalist is no instance")
@@ -257,6 +265,7 @@ impl SealedVerifier for Study {
             });
             entries.shuffle(&mut random);
             let is_anchored = is_private
+                || earlier.contains_key(&(false, case.digest))
                 || lab.settings.indexed_family().is_some()
                 || case.declared.is_some()
                 || case.constructive.as_ref().is_some_and(|found| found.score.is_feasible());
@@ -271,7 +280,8 @@ impl SealedVerifier for Study {
         rows.sort_by_key(|row| row.number >= private.len());
         lab.run_rows("the sealed study", rows, work, |row| {
             let is_private = row.number < private.len();
-            self.record(row, is_private, plan, trial, work)
+            let earlier = earlier.get(&(is_private, row.case.digest)).copied();
+            self.record(row, is_private, earlier, plan, trial, work)
         })?;
         Ok(())
     }

@@ -15,6 +15,7 @@ pub(super) struct Cell {
     pub loss: f64,
     pub evaluations: u64,
     pub seconds: f64,
+    pub is_record: bool,
 }
 
 /// One arm's searches, by instance and then by seed.

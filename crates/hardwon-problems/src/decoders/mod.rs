@@ -4,6 +4,7 @@
 //! None searches on its own. Each builds one solution, with at most two improving passes over it
 //! and repair steps that only add or only remove.
 
+pub mod evolved;
 pub mod knapsack;
 pub mod linear_model;
 pub mod scheduling;
@@ -14,12 +15,14 @@ pub mod tsp;
 use crate::api::{Keys, sorted_by};
 use crate::{Decoding, Family, Instance};
 
-/// Which of a family's two decoders to use.
+/// Which of a family's decoders to use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BuiltIn {
-    /// The best that ships.
+    /// The [`evolved`] one on instances where it does better, and else the general one.
     #[default]
     Default,
+    /// One for any instance, in about linear time.
+    General,
     /// The plain reference, which takes things in the order of their keys.
     Seed,
 }
@@ -42,30 +45,53 @@ impl<'a> Prepared<'a> {
 }
 
 impl BuiltIn {
+    /// Whether this stands for the evolved decoder on that instance.
+    pub fn is_evolved_on(self, instance: &Instance) -> bool {
+        self == Self::Default && evolved::suits(instance)
+    }
+
     /// Runs the decoder's preparation. It panics for a linear model, whose constructors
     /// [`construct`](crate::linear::construct) runs.
     pub fn prepare(self, instance: &Instance) -> Prepared<'_> {
         macro_rules! prepared {
-            ($($module:ident)::+, $state:expr) => {{
+            ($($module:ident)::+, $state:expr) => {
+                prepared!($($module)::+, $state, $($module)::+::WANTS_ORDER)
+            };
+            ($($module:ident)::+, $state:expr, $wants_order:expr) => {{
                 let state = $state;
                 let copy = move || -> Decode {
                     let mut state = Clone::clone(&state);
                     Box::new(move |keys, out| $($module)::+::decode(keys, &mut state, out))
                 };
-                Prepared { instance, wants_order: $($module)::+::WANTS_ORDER, copy: Box::new(copy) }
+                Prepared { instance, wants_order: $wants_order, copy: Box::new(copy) }
             }};
         }
+        let is_evolved = self.is_evolved_on(instance);
         match (self, instance) {
-            (Self::Default, Instance::Knapsack(items)) => {
+            (_, Instance::Knapsack(items)) if is_evolved => {
+                prepared!(evolved::knapsack, evolved::knapsack::prepare(items), false)
+            }
+            (_, Instance::Scheduling(jobs)) if is_evolved => {
+                prepared!(evolved::scheduling, evolved::scheduling::prepare(jobs), false)
+            }
+            (_, Instance::SetCover(cover)) if is_evolved => {
+                prepared!(evolved::set_cover, evolved::set_cover::prepare(cover), false)
+            }
+            (_, Instance::Tsp(cities)) if is_evolved => {
+                prepared!(evolved::tsp, evolved::tsp::prepare(cities), false)
+            }
+            (Self::Default | Self::General, Instance::Knapsack(items)) => {
                 prepared!(knapsack, knapsack::prepare(items))
             }
-            (Self::Default, Instance::Scheduling(jobs)) => {
+            (Self::Default | Self::General, Instance::Scheduling(jobs)) => {
                 prepared!(scheduling, scheduling::prepare(jobs))
             }
-            (Self::Default, Instance::SetCover(cover)) => {
+            (Self::Default | Self::General, Instance::SetCover(cover)) => {
                 prepared!(set_cover, set_cover::prepare(cover))
             }
-            (Self::Default, Instance::Tsp(cities)) => prepared!(tsp, tsp::prepare(cities)),
+            (Self::Default | Self::General, Instance::Tsp(cities)) => {
+                prepared!(tsp, tsp::prepare(cities))
+            }
             (Self::Seed, Instance::Knapsack(items)) => prepared!(seed::knapsack, items),
             (Self::Seed, Instance::Scheduling(jobs)) => prepared!(seed::scheduling, jobs),
             (Self::Seed, Instance::SetCover(cover)) => prepared!(seed::set_cover, cover),
@@ -74,14 +100,14 @@ impl BuiltIn {
         }
     }
 
-    /// The decoder's source, which builds against [`crate::API_SOURCE`] alone.
+    /// The source of the seed or of the general decoder. It builds against [`crate::API_SOURCE`] alone.
     pub fn source(self, family: Family) -> &'static str {
         match (self, family) {
-            (Self::Default, Family::Knapsack) => include_str!("knapsack.rs"),
-            (Self::Default, Family::Scheduling) => include_str!("scheduling.rs"),
-            (Self::Default, Family::SetCover) => include_str!("set_cover.rs"),
-            (Self::Default, Family::Tsp) => include_str!("tsp.rs"),
-            (Self::Default, Family::LinearModel) => include_str!("linear_model.rs"),
+            (Self::Default | Self::General, Family::Knapsack) => include_str!("knapsack.rs"),
+            (Self::Default | Self::General, Family::Scheduling) => include_str!("scheduling.rs"),
+            (Self::Default | Self::General, Family::SetCover) => include_str!("set_cover.rs"),
+            (Self::Default | Self::General, Family::Tsp) => include_str!("tsp.rs"),
+            (Self::Default | Self::General, Family::LinearModel) => include_str!("linear_model.rs"),
             (Self::Seed, Family::LinearModel) => include_str!("seed/linear_model.rs"),
             (Self::Seed, Family::Knapsack) => include_str!("seed/knapsack.rs"),
             (Self::Seed, Family::Scheduling) => include_str!("seed/scheduling.rs"),
@@ -94,6 +120,7 @@ impl BuiltIn {
     pub fn starts(self, instance: &Instance) -> Vec<Vec<f64>> {
         match (self, instance) {
             (Self::Seed, _) | (_, Instance::Tsp(_) | Instance::LinearModel(_)) => Vec::new(),
+            _ if self.is_evolved_on(instance) => vec![vec![0.5; instance.n_keys()]],
             // Keys of one half leave a greedy rule as it is, and a key of zero forces a subset in.
             (_, Instance::Knapsack(_)) => vec![vec![0.5; instance.n_keys()]],
             (_, Instance::SetCover(_)) => {

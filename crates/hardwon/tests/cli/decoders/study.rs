@@ -158,3 +158,18 @@ fn a_killed_study_finishes_its_locked_plan_in_random_order_and_keeps_every_sampl
         jobs.chunk_by(|a, b| a.instance == b.instance).map(|jobs| jobs[0].arm).collect();
     assert!(firsts.contains(&Arm::Seed) && firsts.contains(&Arm::Finalist));
 }
+
+#[test]
+fn a_study_that_was_cut_inside_an_instance_records_no_arm_twice() {
+    let project = Project::example("knapsack-rust", SMALL);
+    project.hardwon(&["prove", &project.outside(RUST_GREEDY)]).exits(0);
+    let whole = project.state().unwrap().samples.len();
+    let cut = "DROP TRIGGER no_delete; DELETE FROM glance; DELETE FROM events WHERE sequence >
+        (SELECT min(sequence) + 1 FROM events WHERE record LIKE '%\"engine_seed\"%')";
+    let database = rusqlite::Connection::open(project.runs()[0].join("events.sqlite"));
+    database.unwrap().execute_batch(cut).unwrap();
+    assert_eq!(project.state().unwrap().samples.len(), 2);
+
+    project.hardwon(&["confirm"]).exits(0);
+    assert_eq!(project.state().unwrap().samples.len(), whole);
+}

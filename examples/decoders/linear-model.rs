@@ -1,0 +1,1 @@
+../../crates/hardwon-problems/src/decoders/evolved/linear_model.rs

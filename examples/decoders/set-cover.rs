@@ -1,0 +1,1 @@
+../../crates/hardwon-problems/src/decoders/evolved/set_cover.rs

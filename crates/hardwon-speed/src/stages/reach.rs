@@ -66,15 +66,19 @@ impl Verifier for Reach {
         let planted = Planted::build(lab, baseline.source(), &markable, work)?;
         let mut live_case = None;
         for (index, &case) in workload.cases.iter().take(PAIRS_PER_LOOK).enumerate() {
-            let (before, receipt) = (planted.marked().count(), planted.run(case)?);
-            live_case =
-                live_case.or((planted.marked().count() > before).then_some((case, receipt)));
+            let (before, receipt) = (planted.marks()?.len(), planted.run(case)?);
+            live_case = live_case.or((planted.marks()?.len() > before).then_some((case, receipt)));
             if live_case.is_some() && index + 1 >= TRACED_CASES {
                 break;
             }
         }
         let reached = Reached(
-            planted.marked().map(|found| (found.path.clone(), found.body.name.clone())).collect(),
+            planted
+                .marks()?
+                .iter()
+                .map(|&id| &markable[id])
+                .map(|found| (found.path.clone(), found.body.name.clone()))
+                .collect(),
         );
 
         let is_noticed = match live_case {
@@ -154,9 +158,9 @@ impl Verifier for Reach {
             edited.into_iter().partition(FileBody::can_leave_mark);
         if !markable.is_empty() {
             let planted = Planted::build(lab, source, &markable, work)?;
-            planted.exercise(&cases, |_| Ok(planted.marked().count() == markable.len()))?;
-            if let Some((_, body)) =
-                markable.iter().enumerate().find(|(id, _)| !planted.has_mark(*id))
+            planted.exercise(&cases, |_| Ok(planted.marks()?.len() == markable.len()))?;
+            let marks = planted.marks()?;
+            if let Some((_, body)) = markable.iter().enumerate().find(|(id, _)| !marks.contains(id))
             {
                 return Err(unreached(body).into());
             }
@@ -267,11 +271,14 @@ impl<'a> Planted<'a> {
         Player::of(lab, &lab.runner.here(), job).answer(&self.work.blobs().path(case), self.work)
     }
 
-    fn has_mark(&self, id: usize) -> bool {
-        self.tripwire.mark(id).symlink_metadata().is_ok()
-    }
-
-    fn marked(&self) -> impl Iterator<Item = &FileBody> {
-        self.bodies.iter().enumerate().filter(|(id, _)| self.has_mark(*id)).map(|(_, body)| body)
+    /// The places in `bodies` of those that have run. Most of a large project's never do.
+    fn marks(&self) -> Result<BTreeSet<usize>> {
+        let mut ids = BTreeSet::new();
+        for file in fs::read_dir(&self.tripwire.folder)? {
+            let path = file?.path();
+            let id = path.file_name().and_then(|name| name.to_str()?.parse().ok());
+            ids.extend(id.filter(|&id| id < self.bodies.len() && path == self.tripwire.mark(id)));
+        }
+        Ok(ids)
     }
 }

@@ -12,7 +12,7 @@ from statistics import median
 import hardwon
 from benchmarks.engine.shapes import cities, items, jobs, subsets
 from benchmarks.limits import model
-from benchmarks.project import DECODERS, Project, new_project, print_header, print_row
+from benchmarks.project import ROOT, Project, new_project, print_header, print_row
 
 SLOW = "def distinct(words: list[str]) -> list[str]:\n    return [w for i, w in enumerate(words) if w not in words[:i]]\n"
 FAST = "def distinct(words: list[str]) -> list[str]:\n    return list(dict.fromkeys(words))\n"
@@ -56,7 +56,7 @@ def decoder(project: Project, sealed: int, n_keys: int) -> None:
     """Searches are short, so that hardwon's own time shows."""
     budget = "[budget]\ncpu_minutes = 600"
     project.configure_search(f"evaluations = 20\ngenerated_sealed = {sealed}\n{budget}")
-    project.write("../new.rs", (DECODERS / "evolved/knapsack.rs").read_text())
+    project.write("../new.rs", (ROOT / "examples/decoders/knapsack.rs").read_text())
     instance = {"family": "knapsack", "data": items(Random(0), n_keys)}
     project.write("in.json", json.dumps(instance))
     commands("Decoder", project, "check", "request --out ../request.md")

@@ -13,7 +13,6 @@ from typing import Any
 
 ROOT = Path(__file__).parents[1]
 RELEASE = ROOT / "target/release"
-DECODERS = ROOT / "crates/hardwon-problems/src/decoders"
 DEMOS = ROOT / "crates/hardwon/demos"
 
 
@@ -91,6 +90,12 @@ def new_project(example: str | None = None) -> Iterator[Project]:
         if example:
             project.hardwon("init", "--example", example)
         yield project
+
+
+def general(*arguments: object) -> float:
+    """The objective that the general decoder reaches in 1 s: family, file, index and any target."""
+    words = [RELEASE / "examples/general", *arguments]
+    return float(subprocess.check_output([str(word) for word in words]))
 
 
 def use_one_core() -> None:

@@ -11,7 +11,7 @@ from statistics import mean
 from benchmarks.engine.solvers import cp_sat
 from benchmarks.instances import Known, parser_with_instances, read_known
 from benchmarks.project import (
-    DECODERS,
+    general,
     new_project,
     print_header,
     print_row,
@@ -32,13 +32,12 @@ def gaps_on(family: str, path: Path, known: Known) -> tuple[list[float], int]:
     No optimum can be bettered, so stopping at the known value saves time and changes no gap.
     """
     line = ["solve", family, path, "--index", known.index, "--target", known.value]
-    general = DECODERS / f"{family.replace('-', '_')}.rs"
     with new_project() as project:
-        own = project.hardwon(*line), project.hardwon(*line, "--decoder", general)
-    objectives = [result["objective"] for result in own]
+        own = project.hardwon(*line)
+    objectives = [own["objective"], general(family, path, known.index, known.value)]
     objectives.append(cp_sat(family, path, known.index, 1.0))
     gaps = [math.inf if o is None else known.gap_of_objective(o) for o in objectives]
-    return gaps, len(own[0]["solution"])
+    return gaps, len(own["solution"])
 
 
 def cell(gaps: tuple[float, ...]) -> str:

@@ -9,7 +9,7 @@ from random import Random
 from statistics import mean
 from typing import Any
 
-from benchmarks.project import DECODERS, new_project, print_header, print_row
+from benchmarks.project import ROOT, general, new_project, print_header, print_row
 
 Data = dict[str, Any]
 SEEDS = range(3)
@@ -63,14 +63,14 @@ SHAPES: list[tuple[str, str, Callable[..., Data], list[int]]] = [
 
 def gain(family: str, data: Data) -> float:
     """Of the evolved decoder, in percent."""
-    name = f"{family.replace('-', '_')}.rs"
+    decoder = ROOT / f"examples/decoders/{family}.rs"
     with new_project() as project:
         project.write("in.json", json.dumps({"family": family, "data": data}))
-        general, evolved = (
-            project.hardwon("solve", family, "in.json", "--decoder", file)["objective"]
-            for file in (DECODERS / name, DECODERS / "evolved" / name)
+        evolved = project.hardwon("solve", family, "in.json", "--decoder", decoder)
+        ratio = float(evolved["objective"]) / general(
+            family, project.root / "in.json", 1
         )
-    return float(100 * (evolved / general - 1) * (1 if family == "knapsack" else -1))
+    return 100 * (ratio - 1 if family == "knapsack" else 1 - ratio)
 
 
 if __name__ == "__main__":
